@@ -109,11 +109,11 @@ type Field struct {
 	Value string `json:"value"`
 }
 
-// Change is a field that a step altered. From is empty in the initial state.
+// Change is a field that a step altered. From or To is empty where there is no such field.
 type Change struct {
 	Field string `json:"field"`
 	From  string `json:"from,omitempty"`
-	To    string `json:"to"`
+	To    string `json:"to,omitempty"`
 }
 
 // Limits bound a check. One that runs into them ends as Unknown. The zero value is safe.

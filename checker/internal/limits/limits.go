@@ -42,6 +42,9 @@ func Start(parent context.Context, limits checker.Limits) *Watch {
 // Stop ends the watch and its context.
 func (w *Watch) Stop() { w.cancel(context.Canceled) }
 
+// Fail ends the context for a limit that the engine itself has run into.
+func (w *Watch) Fail(why error) { w.cancel(why) }
+
 // Reserve reports whether the process may take that many more bytes. If not, it ends the context.
 // Call it before an allocation that is too large to wait for the next sample.
 func (w *Watch) Reserve(bytes uint64) bool {

@@ -1,0 +1,151 @@
+package explore
+
+import (
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/handoff-protocols/handoff/checker"
+)
+
+// printSet is a set of states, by fingerprint.
+type printSet map[uint64]bool
+
+var notDeterministic = checker.Result{
+	Verdict: checker.Error,
+	Reason:  "the spec is not deterministic: an action or a rule gave two results for one state",
+}
+
+// counterexample explains the trouble in the last whole level.
+//
+// Which worker reached a state first is chance, so the tree's own path would differ from run to
+// run. Instead this marks, level by level and backwards, every state on a shortest path to trouble,
+// and then walks forwards, always taking the first step that stays on one.
+func (s *search[S]) counterexample() checker.Result {
+	scan, depth := newScanner(s), s.tree.depth()
+	onPath := make([]printSet, depth+1)
+	onPath[depth] = scan.troubled(depth)
+	for d := depth - 1; d >= 0; d-- {
+		onPath[d] = scan.leadingTo(d, onPath[d+1])
+	}
+	if scan.failed.Load() || len(onPath[0]) == 0 {
+		return notDeterministic
+	}
+
+	w := newWalk(s.machine)
+	for _, marked := range onPath[1:] {
+		if !w.takeFirst(func(print uint64) bool { return marked[print] }) {
+			return notDeterministic
+		}
+	}
+	switch found := w.diagnose(&w.state, &s.rules); found.kind {
+	case broken:
+		w.take(found.nth)
+		fallthrough
+	case deadlocked:
+		return checker.Result{Verdict: checker.Violation, Rule: found.rule, Reason: found.reason, Trace: w.steps}
+	case panicked:
+		return checker.Result{Verdict: checker.Error, Reason: found.reason, Trace: w.steps}
+	default:
+		return notDeterministic
+	}
+}
+
+// scanner visits the states of a level again, in parallel.
+type scanner[S any] struct {
+	search   *search[S]
+	remakers []*remaker[S]
+	steppers []stepper[S]
+	failed   atomic.Bool
+}
+
+func newScanner[S any](s *search[S]) *scanner[S] {
+	scan := &scanner[S]{search: s}
+	for range s.workers {
+		scan.remakers = append(scan.remakers, &remaker[S]{stepper: newStepper(s.machine), tree: &s.tree})
+		scan.steppers = append(scan.steppers, newStepper(s.machine))
+	}
+	return scan
+}
+
+func (scan *scanner[S]) each(depth int, visit func(x *stepper[S], state *S)) {
+	first, end := scan.search.tree.level(depth)
+	inRanges(len(scan.steppers), int(end-first), chunkStates, func(worker, from, to int) {
+		defer func() {
+			if recover() != nil { // the search took these very steps without a panic
+				scan.failed.Store(true)
+			}
+		}()
+		for i := from; i < to; i++ {
+			visit(&scan.steppers[worker], scan.remakers[worker].state(depth, first+uint32(i)))
+		}
+	})
+}
+
+// troubled returns the states of a level that have its foremost kind of trouble.
+func (scan *scanner[S]) troubled(depth int) printSet {
+	var mu sync.Mutex
+	foremost, states := untroubled, printSet{}
+	scan.each(depth, func(x *stepper[S], state *S) {
+		kind := x.diagnose(state, &scan.search.rules).kind
+		if kind == untroubled {
+			return
+		}
+		mu.Lock()
+		defer mu.Unlock()
+		if kind < foremost {
+			foremost, states = kind, printSet{}
+		}
+		if kind == foremost {
+			states[x.fingerprint(state)] = true
+		}
+	})
+	return states
+}
+
+// leadingTo returns the states of a level that have a successor among the targets.
+func (scan *scanner[S]) leadingTo(depth int, targets printSet) printSet {
+	var mu sync.Mutex
+	states := printSet{}
+	scan.each(depth, func(x *stepper[S], state *S) {
+		x.expand(state)
+		if slices.ContainsFunc(x.prints, func(print uint64) bool { return targets[print] }) {
+			mu.Lock()
+			defer mu.Unlock()
+			states[x.fingerprint(state)] = true
+		}
+	})
+	return states
+}
+
+// remaker makes states again from the tree. Neighbours share most of their ancestors, so it keeps
+// the latest state of each depth.
+type remaker[S any] struct {
+	stepper[S]
+	tree     *tree
+	latest   []remade[S]
+	expanded uint32 // whose successors the stepper holds, plus one
+}
+
+type remade[S any] struct {
+	number uint32
+	state  S
+}
+
+func (r *remaker[S]) state(depth int, number uint32) *S {
+	if r.latest == nil {
+		r.latest = make([]remade[S], r.tree.depth()+1)
+		r.latest[0].state = r.machine.Clone(&r.machine.Init)
+	}
+	if latest := &r.latest[depth]; latest.number != number {
+		from := r.tree.link(number)
+		if r.expanded != from.parent+1 {
+			parent := r.state(depth-1, from.parent)
+			r.out.Reset()
+			r.add(parent)
+			r.expanded = from.parent + 1
+		}
+		*latest = remade[S]{number, r.out.States()[from.nth]}
+	}
+	return &r.latest[depth].state
+}

@@ -1,0 +1,132 @@
+package explore
+
+import (
+	"slices"
+	"sync"
+	"sync/atomic"
+)
+
+// table is the set of fingerprints seen, shared by all workers. It is open-addressed and filled by
+// compare-and-swap. A fingerprint's top bits choose its slot, so growing streams through memory in
+// order. Zero marks an empty slot.
+type table struct {
+	growing  sync.RWMutex // held for reading while slots are in use
+	slots    []uint64
+	shift    uint
+	reserved atomic.Int64 // fingerprints stored, plus those that batches under way may store
+	workers  int
+	reserve  func(bytes uint64) bool
+}
+
+const (
+	firstTableBits = 10
+	// Below this size a table grows fourfold, since memory is then cheaper than copying.
+	smallTableSlots = 1 << 22
+)
+
+func newTable(workers int, reserve func(bytes uint64) bool) *table {
+	return &table{slots: make([]uint64, 1<<firstTableBits), shift: 64 - firstTableBits, workers: workers, reserve: reserve}
+}
+
+// insertAll adds a batch of fingerprints and appends to fresh the positions of those that were new.
+// Zeros are skipped. It fails if the table would outgrow the memory limit.
+func (t *table) insertAll(prints []uint64, fresh []int) ([]int, bool) {
+	if !t.makeRoom(len(prints)) {
+		return fresh, false
+	}
+	slots, shift, before := t.slots, t.shift&63, len(fresh)
+	t.touch(prints)
+	for i, print := range prints {
+		if print != 0 && insert(slots, print>>shift, print) {
+			fresh = append(fresh, i)
+		}
+	}
+	t.growing.RUnlock()
+	t.reserved.Add(int64(len(fresh) - before - len(prints)))
+	return fresh, true
+}
+
+func insert(slots []uint64, at, print uint64) bool {
+	for {
+		switch held := atomic.LoadUint64(&slots[at]); {
+		case held == print:
+			return false
+		case held != 0:
+			at = (at + 1) & uint64(len(slots)-1)
+		case atomic.CompareAndSwapUint64(&slots[at], 0, print):
+			return true
+		}
+	}
+}
+
+// makeRoom reserves room for n fingerprints. If it succeeds, the read lock is held.
+func (t *table) makeRoom(n int) bool {
+	needed := t.reserved.Add(int64(n))
+	for {
+		t.growing.RLock()
+		if t.fits(needed) {
+			return true
+		}
+		t.growing.RUnlock()
+		if !t.grow(needed) {
+			return false
+		}
+	}
+}
+
+func (t *table) fits(prints int64) bool { return prints <= int64(len(t.slots)/4*3) }
+
+func (t *table) grow(needed int64) bool {
+	t.growing.Lock()
+	defer t.growing.Unlock()
+	if t.fits(needed) { // another worker was first
+		return true
+	}
+	bits := uint(1)
+	if len(t.slots) < smallTableSlots {
+		bits = 2
+	}
+	if !t.reserve(8 * uint64(len(t.slots)) << bits) {
+		return false
+	}
+	old, slots, shift := t.slots, make([]uint64, len(t.slots)<<bits), t.shift-bits
+	useHugePages(slots)
+	inRanges(t.workers, len(old), 1<<16, func(_, from, to int) {
+		for _, print := range old[from:to] {
+			if print != 0 {
+				insert(slots, print>>shift, print)
+			}
+		}
+		release(old[from:to])
+	})
+	t.slots, t.shift = slots, shift
+	return true
+}
+
+// slotOf returns where a fingerprint is stored. It must be there, and the search must be over.
+func (t *table) slotOf(print uint64) uint64 {
+	at := print >> t.shift
+	for t.slots[at] != print {
+		at = (at + 1) & uint64(len(t.slots)-1)
+	}
+	return at
+}
+
+// replaceBySlots is slotOf for a batch.
+func (t *table) replaceBySlots(prints []uint64) {
+	for batch := range slices.Chunk(prints, batchSuccessors) {
+		t.touch(batch)
+		for i, print := range batch {
+			batch[i] = t.slotOf(print)
+		}
+	}
+}
+
+// touch loads the slots of a batch before any is probed, so that the processor waits for all the
+// cache misses together.
+func (t *table) touch(prints []uint64) {
+	slots, shift := t.slots, t.shift&63
+	for _, print := range prints {
+		atomic.LoadUint64(&slots[print>>shift])
+	}
+}
