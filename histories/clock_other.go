@@ -1,0 +1,5 @@
+//go:build !linux
+
+package histories
+
+func hostClock() Clock { return processClock() }
