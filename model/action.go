@@ -120,21 +120,26 @@ func (c choice[S, P]) compile(about About, rules []Rule[S]) (Move[S], error) {
 	do, err := checked(about.Name, c.do, rules)
 	domain := c.domain
 	return Move[S]{
-		About: about,
-		Expand: func(from *S, out *Successors[S]) {
-			for i, param := range domain {
-				do(out.draft(from), &out.step, param)
-				out.settle(i)
-			}
-		},
+		About:    about,
+		Expand:   func(from *S, out *Successors[S]) { tryEach(from, out, do, domain) },
 		Describe: func(_ *S, index int) Description { return describe(about, domain[index]) },
 		Identity: func(_ *S, index int) uint64 { return uint64(index) },
 		take:     func(s *S, t *Step, param reflect.Value) { do(s, t, *param.Addr().Interface().(*P)) },
 	}, err
 }
 
-// checked returns do, followed by the After rules on the action.
+// checked returns do as engines run it: followed by the After rules on the action and, if the state
+// is not flat, on a clone.
 func checked[S, P any](action string, do func(*S, *Step, P), rules []Rule[S]) (func(*S, *Step, P), error) {
+	if _, keyed := any(new(S)).(Keyed[S]); keyed {
+		inner := do
+		do = func(s *S, t *Step, param P) {
+			if t.sent == nil {
+				*s = any(s).(Keyed[S]).Clone()
+			}
+			inner(s, t, param)
+		}
+	}
 	for _, rule := range rules {
 		if rule.Kind != AfterRule || rule.Action != action {
 			continue
@@ -146,8 +151,8 @@ func checked[S, P any](action string, do func(*S, *Step, P), rules []Rule[S]) (f
 		inner := do
 		do = func(s *S, t *Step, param P) {
 			inner(s, t, param)
-			if !t.refused && t.broken == "" && !holds(s, param) {
-				t.broken = rule.Name
+			if !t.refused && !holds(s, param) {
+				t.breaches = append(t.breaches, Breach{Successor: t.successor, Rule: rule.Name})
 			}
 		}
 	}

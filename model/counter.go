@@ -8,31 +8,33 @@ type Overflow string
 
 func (o Overflow) Error() string { return "overflow: " + string(o) }
 
-// Counter is a count, an epoch or a sequence number. Compare counters with the usual operators,
-// but change them through the methods, which never wrap.
-type Counter uint32
-
-// Plus returns c + n.
-func (c Counter) Plus(n Counter) Counter {
-	if n > math.MaxUint32-c {
-		panic(Overflow("a counter went past 4,294,967,295"))
-	}
-	return c + n
+// Counter is any unsigned type that counts: an epoch, a sequence number, a number of calls. Compare
+// counters with the usual operators, but change them with these functions, which never wrap.
+type Counter interface {
+	~uint8 | ~uint16 | ~uint32 | ~uint64
 }
 
-// Minus returns c - n.
-func (c Counter) Minus(n Counter) Counter {
-	if n > c {
+// Plus returns a + b.
+func Plus[C Counter](a, b C) C {
+	if a+b < a {
+		panic(Overflow("a counter went past the largest value of its type"))
+	}
+	return a + b
+}
+
+// Minus returns a - b.
+func Minus[C Counter](a, b C) C {
+	if b > a {
 		panic(Overflow("a counter went below zero"))
 	}
-	return c - n
+	return a - b
 }
 
-// Inc adds one.
-func (c *Counter) Inc() { *c = c.Plus(1) }
+// Inc adds one to a counter.
+func Inc[C Counter](c *C) { *c = Plus(*c, 1) }
 
-// Dec subtracts one.
-func (c *Counter) Dec() { *c = c.Minus(1) }
+// Dec takes one from a counter.
+func Dec[C Counter](c *C) { *c = Minus(*c, 1) }
 
 // Budget is how often something may still happen in an exploration: a crash, a write, a move. It
 // keeps a spec finite without cutting states off, so liveness rules still mean something. Recorded

@@ -6,6 +6,8 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+
+	"github.com/zeebo/xxh3"
 )
 
 // Machine is a spec in the form that engines run.
@@ -69,7 +71,7 @@ func (spec Spec[S]) Compile() (*Machine[S], error) {
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", action.Name, err)
 		}
-		m.Moves = append(m.Moves, m.waive(move, action.waived))
+		m.Moves = append(m.Moves, waive(move, action.waived))
 	}
 	m.addLosses()
 	return m, nil
@@ -108,7 +110,7 @@ func (m *Machine[S]) addLosses() {
 }
 
 // waive returns a move that ignores some guards, and notes each time that it does.
-func (m *Machine[S]) waive(strict Move[S], guards map[string]bool) Move[S] {
+func waive[S any](strict Move[S], guards map[string]bool) Move[S] {
 	if len(guards) == 0 {
 		return strict
 	}
@@ -126,7 +128,7 @@ func (m *Machine[S]) waive(strict Move[S], guards map[string]bool) Move[S] {
 	move.Describe = func(from *S, index int) Description {
 		step := strict.Describe(from, index)
 		for _, guard := range slices.Sorted(maps.Keys(guards)) {
-			others, out := maps.Clone(guards), m.NewSuccessors()
+			others, out := maps.Clone(guards), new(Successors[S])
 			delete(others, guard)
 			expand(from, out, others)
 			if !slices.Contains(out.Ways(), Way{Index: uint32(index)}) {
@@ -160,6 +162,19 @@ func (m *Machine[S]) Key(s *S, scratch *[]byte) []byte {
 	return key
 }
 
+// Fingerprints appends a hash of each state's key. None is zero. It clears padding, as Key does.
+func (m *Machine[S]) Fingerprints(prints []uint64, states []S, scratch *[]byte) []uint64 {
+	plain := !m.keyed && len(m.padding) == 0
+	for i := range states {
+		key := bytesOf(&states[i])
+		if !plain {
+			key = m.Key(&states[i], scratch)
+		}
+		prints = append(prints, max(xxh3.Hash(key), 1))
+	}
+	return prints
+}
+
 // Outcome is what came of a recorded step.
 type Outcome struct {
 	Refused bool
@@ -172,5 +187,8 @@ type Outcome struct {
 func (move *Move[S]) Take(s *S, sent Sent, param reflect.Value) Outcome {
 	t := Step{sent: sent}
 	move.take(s, &t, param)
-	return Outcome{Refused: t.refused, Guard: t.refusal, Broken: t.broken}
+	if len(t.breaches) > 0 {
+		return Outcome{Broken: t.breaches[0].Rule}
+	}
+	return Outcome{Refused: t.refused, Guard: t.refusal}
 }

@@ -11,8 +11,9 @@ import (
 // shape says how to read the bytes of one type of message.
 type shape struct {
 	typ       reflect.Type
-	subject   []int // the bytes of every field but the watermark
-	watermark int   // the offset of the watermark, or -1
+	subject   []int   // the bytes of every field but the watermark
+	watermark uintptr // the offset of the watermark
+	width     uintptr // its size, or 0 if there is none
 }
 
 var shapes sync.Map // from reflect.Type to *shape
@@ -40,34 +41,31 @@ func shapeFor(typ reflect.Type) (*shape, error) {
 	if err != nil {
 		return nil, err
 	}
-	watermark, err := watermarkOf(typ)
-	if err != nil {
+	found := &shape{typ: typ}
+	if err := found.findWatermark(); err != nil {
 		return nil, err
 	}
-	if watermark >= 0 {
-		clear(used[watermark:][:reflect.TypeFor[Counter]().Size()])
-	}
-	found := &shape{typ: typ, subject: offsets(used, true), watermark: watermark}
+	clear(used[found.watermark:][:found.width])
+	found.subject = offsets(used, true)
 	shapes.Store(typ, found)
 	return found, nil
 }
 
-func watermarkOf(typ reflect.Type) (int, error) {
-	offset := -1
-	if typ.Kind() != reflect.Struct {
-		return offset, nil
+func (s *shape) findWatermark() error {
+	if s.typ.Kind() != reflect.Struct {
+		return nil
 	}
-	for field := range typ.Fields() {
+	for field := range s.typ.Fields() {
 		tag, tagged := field.Tag.Lookup("model")
 		if !tagged {
 			continue
 		}
-		if tag != "watermark" || field.Type != reflect.TypeFor[Counter]() || offset >= 0 {
-			return 0, fmt.Errorf("%s.%s: the only tag is `model:\"watermark\"`, on one Counter of a message", typ.Name(), field.Name)
+		if tag != "watermark" || !reflect.Zero(field.Type).CanUint() || s.width > 0 {
+			return fmt.Errorf("%s.%s: the only tag is `model:\"watermark\"`, on one counter of a message", s.typ.Name(), field.Name)
 		}
-		offset = int(field.Offset)
+		s.watermark, s.width = field.Offset, field.Type.Size()
 	}
-	return offset, nil
+	return nil
 }
 
 // compare orders messages by everything but their watermarks.
@@ -81,16 +79,31 @@ func (s *shape) compare(a, b []byte) int {
 }
 
 // level returns a message's watermark, or 0 if it has none.
-func (s *shape) level(message []byte) Counter {
-	if s.watermark < 0 {
+func (s *shape) level(message []byte) uint64 {
+	switch field := message[s.watermark:]; s.width {
+	case 0:
 		return 0
+	case 1:
+		return uint64(field[0])
+	case 2:
+		return uint64(binary.NativeEndian.Uint16(field))
+	case 4:
+		return uint64(binary.NativeEndian.Uint32(field))
+	default:
+		return binary.NativeEndian.Uint64(field)
 	}
-	return Counter(binary.NativeEndian.Uint32(message[s.watermark:]))
 }
 
-func (s *shape) setLevel(message []byte, level Counter) {
-	if s.watermark >= 0 {
-		binary.NativeEndian.PutUint32(message[s.watermark:], uint32(level))
+func (s *shape) setLevel(message []byte, level uint64) {
+	switch field := message[s.watermark:]; s.width {
+	case 1:
+		field[0] = uint8(level)
+	case 2:
+		binary.NativeEndian.PutUint16(field, uint16(level))
+	case 4:
+		binary.NativeEndian.PutUint32(field, uint32(level))
+	case 8:
+		binary.NativeEndian.PutUint64(field, level)
 	}
 }
 
@@ -103,7 +116,7 @@ func (s *shape) appendSubject(key, message []byte) []byte {
 
 // Sent is every message that one instance of a recorded run has sent, with its highest watermark.
 // It stands in for the networks, since a real one may delay, lose and repeat without limit.
-type Sent map[string]Counter
+type Sent map[string]uint64
 
 func (sent Sent) add(s *shape, message []byte) {
 	key := sentKey(s, message)

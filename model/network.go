@@ -15,7 +15,7 @@ import (
 // Messages arrive in any order and after any delay. Sending one that is still in flight adds
 // nothing, so a party may resend for ever. The state's [Faults] say how many are lost or duplicated.
 //
-// One Counter in a message may be tagged `model:"watermark"`. The message then stands for the same
+// One counter in a message may be tagged `model:"watermark"`. The message then stands for the same
 // one with any lower value too, so that a stream of any length takes one place.
 type Network[M comparable, A Array[M]] struct {
 	flight Queue[M, A] // sorted, so that the order of sending leaves no trace
@@ -115,8 +115,8 @@ const (
 	levelShift          = 7
 )
 
-func (d delivery) slot() int      { return int(d & slotMask) }
-func (d delivery) level() Counter { return Counter(d >> levelShift) }
+func (d delivery) slot() int     { return int(d & slotMask) }
+func (d delivery) level() uint64 { return uint64(d >> levelShift) }
 
 // wire reaches the network of M inside any state of type S.
 type wire[S any, M comparable] struct {
@@ -167,7 +167,7 @@ func (w *wire[S, M]) message(from *S, d delivery) M {
 
 func (w *wire[S, M]) identity(from *S, d delivery) uint64 {
 	var buffer [64]byte
-	return xxh3.Hash(w.shape.appendSubject(buffer[:0], bytesOf(&w.flight(from)[d.slot()]))) + uint64(d.level())
+	return xxh3.Hash(w.shape.appendSubject(buffer[:0], bytesOf(&w.flight(from)[d.slot()]))) + d.level()
 }
 
 func (w *wire[S, M]) deliverAll(from *S, out *Successors[S], do func(*S, *Step, M)) {

@@ -10,8 +10,9 @@
 //	}
 //
 // A [Spec] lists the actions ([Do], [ForEach], [Receive]) and the rules ([Always], [EveryStep],
-// [After], [Sometimes], [SomeStep], [LeadsTo]). [Counter], [Set], [Queue] and [Network] keep a
-// state flat, and a [Budget] keeps it finite. A [Definition] adds adjustable bounds and known bugs.
+// [After], [Sometimes], [SomeStep], [LeadsTo]). [Set], [Queue] and [Network] keep a state flat,
+// [Inc] keeps its counters from wrapping, and a [Budget] keeps it finite.
+// A [Definition] adds adjustable bounds and known bugs.
 //
 // The same spec is explored within its bounds and judges recorded runs of any length. A recorded
 // step names an action and gives its parameter; budgets and the domains of ForEach do not apply.
@@ -42,12 +43,13 @@ type Keyed[S any] interface {
 
 // Step is one attempt to take an action.
 type Step struct {
-	refused bool
-	refusal string          // the guard that refused
-	broken  string          // the After rule that the step broke
-	waived  map[string]bool // guards that a variant ignores
-	sent    Sent            // not nil while a recorded step is judged
-	shapes  []*shape        // the message types met so far
+	refused   bool
+	refusal   string // the guard that refused
+	successor int    // the position that the step will have among the successors
+	breaches  []Breach
+	waived    map[string]bool // guards that a variant ignores
+	sent      Sent            // not nil while a recorded step is judged
+	shapes    []*shape        // the message types met so far
 }
 
 // Need states a guard of the action and returns whether it holds. If it does not, the step is not

@@ -1,18 +1,15 @@
 package model
 
 // Successors collects the states that moves lead to. One goroutine reuses it for many states, so
-// that taking a step allocates nothing.
+// that taking a step allocates nothing. The zero value is empty.
 type Successors[S any] struct {
 	// Move is the position in Machine.Moves of the move being expanded. The engine sets it.
 	Move uint32
-	// Breaches lists the successors whose step broke a rule.
-	Breaches []Breach
 
-	states []S // longer than count, with room for a draft
-	ways   []Way
-	count  int
-	keyed  bool
 	step   Step
+	states []S
+	ways   []Way
+	_      [128]byte // keeps another goroutine's collection off these cache lines
 }
 
 // Way says which step led to a successor.
@@ -25,69 +22,69 @@ type Breach struct {
 	Reason    string
 }
 
-// NewSuccessors returns an empty collection for the machine's states.
-func (m *Machine[S]) NewSuccessors() *Successors[S] {
-	return &Successors[S]{states: make([]S, 16), ways: make([]Way, 16), keyed: m.keyed}
-}
-
 // Len returns the number of successors.
-func (o *Successors[S]) Len() int { return o.count }
+func (o *Successors[S]) Len() int { return o.step.successor }
 
 // States returns the successors in the order in which they were added.
-func (o *Successors[S]) States() []S { return o.states[:o.count] }
+func (o *Successors[S]) States() []S { return o.states[:o.Len()] }
 
 // Ways returns the step that led to each successor.
-func (o *Successors[S]) Ways() []Way { return o.ways[:o.count] }
+func (o *Successors[S]) Ways() []Way { return o.ways[:o.Len()] }
+
+// Breaches lists the successors whose step broke a rule.
+func (o *Successors[S]) Breaches() []Breach { return o.step.breaches }
 
 // Reset empties the collection.
-func (o *Successors[S]) Reset() {
-	o.count, o.Breaches, o.step = 0, o.Breaches[:0], Step{shapes: o.step.shapes}
-}
+func (o *Successors[S]) Reset() { o.step = Step{shapes: o.step.shapes} }
 
 // Add adds a successor that a hand-built move has made.
 func (o *Successors[S]) Add(next *S, index int) {
-	o.states[o.count] = *next
-	o.keep(index)
+	o.draft(next)
+	o.settle(index)
 }
 
 // Break says that the step to the latest successor broke a rule.
 func (o *Successors[S]) Break(rule, reason string) {
-	o.Breaches = append(o.Breaches, Breach{o.count - 1, rule, reason})
+	o.step.breaches = append(o.step.breaches, Breach{o.Len() - 1, rule, reason})
 }
 
 // draft returns a copy of from for an action to change.
 func (o *Successors[S]) draft(from *S) *S {
-	next := &o.states[o.count]
-	*next = *from
-	if o.keyed {
-		o.unshare()
+	if o.Len() == len(o.states) {
+		o.grow(1)
 	}
+	next := &o.states[o.Len()]
+	*next, o.step.refused = *from, false
 	return next
-}
-
-func (o *Successors[S]) unshare() {
-	next := &o.states[o.count]
-	*next = any(next).(Keyed[S]).Clone()
 }
 
 // settle keeps the draft unless a guard refused it.
 func (o *Successors[S]) settle(index int) {
-	if o.step.refused {
-		o.step.refused = false
-		return
+	if !o.step.refused {
+		o.ways[o.Len()] = Way{o.Move, uint32(index)}
+		o.step.successor++
 	}
-	o.keep(index)
 }
 
-func (o *Successors[S]) keep(index int) {
-	o.ways[o.count] = Way{o.Move, uint32(index)}
-	o.count++
-	if o.count == len(o.states) {
-		o.states = append(o.states, make([]S, o.count)...)
-		o.ways = append(o.ways, make([]Way, o.count)...)
+func (o *Successors[S]) grow(room int) {
+	o.states = append(o.states, make([]S, o.Len()+room)...)
+	o.ways = append(o.ways, make([]Way, o.Len()+room)...)
+}
+
+// tryEach is draft, do and settle for each value of a domain. It is the explorer's innermost loop,
+// and written out because the compiler inlines neither.
+func tryEach[S, P any](from *S, o *Successors[S], do func(*S, *Step, P), domain []P) {
+	if o.Len()+len(domain) > len(o.states) {
+		o.grow(len(domain))
 	}
-	if o.step.broken != "" {
-		o.Break(o.step.broken, "")
-		o.step.broken = ""
+	t := &o.step
+	for i := range domain {
+		next := &o.states[t.successor]
+		*next, t.refused = *from, false
+		do(next, t, domain[i])
+		if !t.refused {
+			o.ways[t.successor] = Way{o.Move, uint32(i)}
+			t.successor++
+		}
 	}
 }

@@ -41,8 +41,8 @@ func (x *stepper[S]) diagnose(state *S, rules *rulebook[S]) (found trouble) {
 	rules.meetIn(state, met)
 	rules.obligationsIn(state, met)
 	for i := range successors {
-		if len(x.out.Breaches) > 0 && x.out.Breaches[0].Successor == i {
-			return trouble{broken, i, x.out.Breaches[0].Rule, x.out.Breaches[0].Reason}
+		if breaches := x.out.Breaches(); len(breaches) > 0 && breaches[0].Successor == i {
+			return trouble{broken, i, breaches[0].Rule, breaches[0].Reason}
 		}
 		if x.prints[i] == own {
 			continue

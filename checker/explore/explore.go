@@ -108,7 +108,7 @@ func Coverage(result checker.Result, unreached []string, options Options) checke
 func (s *search[S]) unreached() []string {
 	var missed []string
 	for i, move := range s.machine.Moves {
-		if !move.Optional && !s.anyWorker(func(w *worker[S]) bool { return w.fired[i] }) {
+		if !move.Optional && !s.anyWorker(func(w *worker[S]) bool { return w.taken[i] > 0 }) {
 			missed = append(missed, "the action "+move.Name)
 		}
 	}

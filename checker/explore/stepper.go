@@ -1,7 +1,7 @@
 package explore
 
 import (
-	"github.com/zeebo/xxh3"
+	"unsafe"
 
 	"github.com/handoff-protocols/handoff/model"
 )
@@ -11,16 +11,16 @@ type stepper[S any] struct {
 	machine *model.Machine[S]
 	out     *model.Successors[S]
 	prints  []uint64 // one for each successor, once fingerprintAll has run
-	fired   []bool   // for each move, whether it was ever enabled
+	taken   []int    // for each move, how many successors it has made
 	scratch []byte
 }
 
 func newStepper[S any](machine *model.Machine[S]) stepper[S] {
-	return stepper[S]{machine: machine, out: machine.NewSuccessors(), fired: isolated(len(machine.Moves))}
+	return stepper[S]{machine: machine, out: new(model.Successors[S]), taken: isolated[int](len(machine.Moves))}
 }
 
-// isolated returns flags that share no cache line with another goroutine's.
-func isolated(n int) []bool { return make([]bool, n+256)[128 : 128+n] }
+// isolated returns values that share no cache line with another goroutine's.
+func isolated[E bool | int](n int) []E { return make([]E, n+256)[128 : 128+n] }
 
 // add appends the successors of a state to those that are there.
 func (x *stepper[S]) add(from *S) {
@@ -29,21 +29,17 @@ func (x *stepper[S]) add(from *S) {
 		before := out.Len()
 		out.Move = uint32(i)
 		moves[i].Expand(from, out)
-		x.fired[i] = x.fired[i] || out.Len() > before
+		x.taken[i] += out.Len() - before
 	}
 }
 
 func (x *stepper[S]) fingerprintAll() {
-	states := x.out.States()
-	x.prints = x.prints[:0]
-	for i := range states {
-		x.prints = append(x.prints, x.fingerprint(&states[i]))
-	}
+	x.prints = x.machine.Fingerprints(x.prints[:0], x.out.States(), &x.scratch)
 }
 
-// fingerprint is never zero.
 func (x *stepper[S]) fingerprint(state *S) uint64 {
-	return max(xxh3.Hash(x.machine.Key(state, &x.scratch)), 1)
+	var one [1]uint64
+	return x.machine.Fingerprints(one[:0], unsafe.Slice(state, 1), &x.scratch)[0]
 }
 
 // expand replaces the successors by those of one state, and returns them.

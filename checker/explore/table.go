@@ -7,7 +7,7 @@ import (
 )
 
 // table is the set of fingerprints seen, shared by all workers. It is open-addressed and filled by
-// compare-and-swap. A fingerprint's top bits choose its slot, so growing streams through memory in
+// compare-and-swap. A fingerprint's top bits choose its bucket, so growing streams through memory in
 // order. Zero marks an empty slot.
 type table struct {
 	growing  sync.RWMutex // held for reading while slots are in use
@@ -20,6 +20,7 @@ type table struct {
 
 const (
 	firstTableBits = 10
+	bucketSlots    = 4
 	// Below this size a table grows fourfold, since memory is then cheaper than copying.
 	smallTableSlots = 1 << 22
 )
@@ -28,23 +29,41 @@ func newTable(workers int, reserve func(bytes uint64) bool) *table {
 	return &table{slots: make([]uint64, 1<<firstTableBits), shift: 64 - firstTableBits, workers: workers, reserve: reserve}
 }
 
-// insertAll adds a batch of fingerprints and appends to fresh the positions of those that were new.
-// Zeros are skipped. It fails if the table would outgrow the memory limit.
+// insertAll adds a batch of fingerprints and returns, in the memory of fresh, the positions of those
+// that were new. Zeros are skipped. It fails if the table would outgrow the memory limit.
 func (t *table) insertAll(prints []uint64, fresh []int) ([]int, bool) {
 	if !t.makeRoom(len(prints)) {
 		return fresh, false
 	}
-	slots, shift, before := t.slots, t.shift&63, len(fresh)
 	t.touch(prints)
-	for i, print := range prints {
-		if print != 0 && insert(slots, print>>shift, print) {
+	absent := t.notInBucket(prints, slices.Grow(fresh, len(prints))[:len(prints)])
+	fresh = absent[:0]
+	for _, i := range absent {
+		if insert(t.slots, bucketOf(prints[i], t.shift), prints[i]) {
 			fresh = append(fresh, i)
 		}
 	}
 	t.growing.RUnlock()
-	t.reserved.Add(int64(len(fresh) - before - len(prints)))
+	t.reserved.Add(int64(len(fresh) - len(prints)))
 	return fresh, true
 }
+
+// notInBucket returns the positions of the fingerprints that are neither zero nor in their own
+// bucket. Most are there, and this finds them without a branch to mispredict.
+func (t *table) notInBucket(prints []uint64, positions []int) []int {
+	slots, shift, count := t.slots, t.shift, 0
+	for i, print := range prints {
+		b := (*[bucketSlots]uint64)(slots[bucketOf(print, shift):])
+		nearest := min(print, print^atomic.LoadUint64(&b[0]), print^atomic.LoadUint64(&b[1]),
+			print^atomic.LoadUint64(&b[2]), print^atomic.LoadUint64(&b[3]))
+		positions[count] = i
+		count += int((nearest | -nearest) >> 63)
+	}
+	return positions[:count]
+}
+
+// bucketOf returns the slot at which the search for a fingerprint starts.
+func bucketOf(print uint64, shift uint) uint64 { return print >> (shift & 63) &^ (bucketSlots - 1) }
 
 func insert(slots []uint64, at, print uint64) bool {
 	for {
@@ -94,7 +113,7 @@ func (t *table) grow(needed int64) bool {
 	inRanges(t.workers, len(old), 1<<16, func(_, from, to int) {
 		for _, print := range old[from:to] {
 			if print != 0 {
-				insert(slots, print>>shift, print)
+				insert(slots, bucketOf(print, shift), print)
 			}
 		}
 		release(old[from:to])
@@ -105,7 +124,7 @@ func (t *table) grow(needed int64) bool {
 
 // slotOf returns where a fingerprint is stored. It must be there, and the search must be over.
 func (t *table) slotOf(print uint64) uint64 {
-	at := print >> t.shift
+	at := bucketOf(print, t.shift)
 	for t.slots[at] != print {
 		at = (at + 1) & uint64(len(t.slots)-1)
 	}

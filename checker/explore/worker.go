@@ -33,7 +33,7 @@ func newWorker[S any](s *search[S]) *worker[S] {
 		search:  s,
 		found:   &chunk[S]{},
 		edges:   edgeRecorder{graph: s.graph},
-		met:     isolated(len(s.machine.Rules)),
+		met:     isolated[bool](len(s.machine.Rules)),
 	}
 }
 
@@ -64,7 +64,7 @@ func (w *worker[S]) expandChunk(c *chunk[S]) {
 // flush checks the batch and keeps its new states.
 func (w *worker[S]) flush() {
 	w.fingerprintAll()
-	sound, start := len(w.out.Breaches) == 0, 0
+	sound, start := len(w.out.Breaches()) == 0, 0
 	for _, p := range w.parents {
 		sound = w.checkSteps(p, start) && sound
 		start = p.end

@@ -89,7 +89,7 @@ func (j *Judge[S]) AppendKey(key []byte, in *Instance[S]) []byte {
 	key = appendFramed(key, j.Machine.Key(&state, &j.keys[0]))
 	key = binary.AppendUvarint(key, uint64(len(in.Sent)))
 	for _, message := range slices.Sorted(maps.Keys(in.Sent)) {
-		key = binary.AppendUvarint(appendFramed(key, message), uint64(in.Sent[message]))
+		key = binary.AppendUvarint(appendFramed(key, message), in.Sent[message])
 	}
 	return key
 }
