@@ -159,11 +159,12 @@ func (t turn) answer(m Message) {
 	if m.Move.Epoch != t.Move.Epoch {
 		return
 	}
+	asksOutcome := m.Kind == Assign || m.Kind == Order || m.Kind == Cancel || m.Kind == Activate || m.Kind == Refusal
 	switch {
-	case t.Phase == Serving && m.Kind != Stream && m.Kind != Pend && m.Kind != Fence:
+	case t.Phase == Serving && asksOutcome:
 		t.local("SendClaim", t.self())
 		t.send(core.Masters, Message{Kind: Claim})
-	case t.Phase == Refused:
+	case t.Phase == Refused && asksOutcome:
 		t.local("SendRefusal", t.self())
 		t.send(t.Move.Source, Message{Kind: Refusal})
 	case t.Phase.isDestination() && (m.Kind == Stream || m.Kind == Pend):

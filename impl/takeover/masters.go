@@ -185,10 +185,8 @@ func (m *Masters) announce(e *mapEntry, fx *MasterEffects) {
 		return
 	}
 	fx.StopTimer(e.Move.Shard)
-	for _, id := range []core.GroupID{e.Move.Source, e.Move.Destination} {
-		if id != "" && id != e.Owner {
-			e.discard(id, fx)
-		}
+	if source := e.Move.Source; source != "" && source != e.Owner {
+		e.discard(source, fx)
 	}
 }
 

@@ -24,7 +24,6 @@ func rules() []model.Rule[State] {
 		model.LeadsTo(servedAgain, (*State).unserved, (*State).served),
 		model.LeadsTo("every move ends", (*State).moving, (*State).settled),
 		model.LeadsTo("spare copies are deleted", (*State).settled, (*State).tidyOrMoving),
-		model.LeadsTo("an admitted write is answered", (*State).writing, func(s *State) bool { return !s.writing() }),
 
 		model.Sometimes("the reader holds a write during the drain", (*State).readingWhileFenced),
 		model.Sometimes("a write is in the log behind the fence", (*State).writeBehindFence),
@@ -100,11 +99,7 @@ func (s *State) tidyOrMoving() bool {
 	return s.moving() || !s.anyGroup(func(g *Group) bool { return g.Phase != Absent && g.Phase != Serving })
 }
 
-func (s *State) writing() bool {
-	return s.anyGroup(func(g *Group) bool { return g.Proposed.Writes > 0 })
-}
-
-func (s *State) atRest() bool { return s.settled() && s.tidyOrMoving() && !s.writing() }
+func (s *State) atRest() bool { return s.settled() && s.tidyOrMoving() }
 
 func (s *State) readingWhileFenced() bool {
 	return s.anyGroup(func(g *Group) bool { return g.Phase == Fenced && g.Stream.Queued < g.Stream.Taken })

@@ -20,8 +20,9 @@ import (
 // Judge applies recorded steps to instances of one spec. It is not safe for concurrent use.
 type Judge[S any] struct {
 	Machine *model.Machine[S]
-	// Before is the state that the latest step started from.
-	Before S
+	// Before is the state that the latest step started from, and Changed whether it led to another.
+	Before  S
+	Changed bool
 
 	actions map[string]*action[S]
 	keys    [2][]byte
@@ -126,11 +127,11 @@ func (j *Judge[S]) Step(in *Instance[S], step histories.Step) (rejection *Reject
 }
 
 func (j *Judge[S]) brokenRule(after *S) string {
-	changed := !bytes.Equal(j.Machine.Key(&j.Before, &j.keys[0]), j.Machine.Key(after, &j.keys[1]))
+	j.Changed = !bytes.Equal(j.Machine.Key(&j.Before, &j.keys[0]), j.Machine.Key(after, &j.keys[1]))
 	for i := range j.Machine.Rules {
 		rule := &j.Machine.Rules[i]
 		if rule.Kind == model.AlwaysRule && !rule.Holds(after) ||
-			rule.Kind == model.EveryStepRule && changed && !rule.Across(&j.Before, after) {
+			rule.Kind == model.EveryStepRule && j.Changed && !rule.Across(&j.Before, after) {
 			return rule.Name
 		}
 	}

@@ -1,0 +1,164 @@
+package world
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/handoff-protocols/handoff/checker"
+	"github.com/handoff-protocols/handoff/checker/internal/judge"
+	"github.com/handoff-protocols/handoff/histories"
+	"github.com/handoff-protocols/handoff/model"
+)
+
+// Spec is a spec of any type of state, with the instances that a world has. Make one with [Against].
+type Spec struct {
+	name      string
+	instances []string
+	start     func() (referee, error)
+}
+
+// Against names the instances of a spec that the parties record steps of. Its bounds do not matter.
+func Against[S any](spec model.Spec[S], instances ...string) Spec {
+	return Spec{spec.Name, instances, func() (referee, error) { return newRuns(spec) }}
+}
+
+// referee follows the instances of one spec. It knows their states by number, the initial one being 0.
+type referee interface {
+	// follow applies a script to a state.
+	follow(state uint32, s script) ruling
+	standing(state uint32) standing
+	fields(state uint32) []model.Field
+	liveness() []string
+	unreached() []string
+}
+
+// script is what one step of a party recorded about one instance.
+type script struct {
+	instance int
+	number   uint32 // equal for equal steps
+	steps    []histories.Step
+}
+
+type ruling struct {
+	next      uint32
+	rejection *judge.Rejection
+}
+
+// standing has a bit for each liveness rule whose premise or goal a state meets.
+type standing struct {
+	premises, goals uint32
+	done            bool
+}
+
+type runs[S any] struct {
+	states pool[runState[S]]
+
+	mu    sync.Mutex
+	judge *judge.Judge[S]
+	taken map[string]bool // actions
+	met   map[string]bool // sometimes rules
+}
+
+type runState[S any] struct {
+	*judge.Instance[S]
+	standing
+	rulings memo[ruling]
+}
+
+func newRuns[S any](spec model.Spec[S]) (*runs[S], error) {
+	j, err := judge.New(spec)
+	if err != nil {
+		return nil, err
+	}
+	r := &runs[S]{judge: j, taken: map[string]bool{}, met: map[string]bool{}}
+	r.number(j.Start())
+	return r, nil
+}
+
+func (r *runs[S]) follow(state uint32, s script) ruling {
+	from := r.states.at(state)
+	return from.rulings.get(s.number, func() ruling { return r.rule(from.Instance, s.steps) })
+}
+
+func (r *runs[S]) rule(from *judge.Instance[S], steps []histories.Step) ruling {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	instance := r.judge.Clone(from)
+	for _, step := range steps {
+		rejection := r.judge.Step(instance, step)
+		if rejection != nil && rejection.Verdict != checker.Violation {
+			panic(rejection.Reason)
+		}
+		if rejection != nil {
+			if !rejection.Taken {
+				instance.State = r.judge.Before
+			}
+			return ruling{r.number(instance), rejection}
+		}
+		r.taken[step.Action] = true
+		r.meet(&r.judge.Before, &instance.State)
+	}
+	if maps.Equal(instance.Sent, from.Sent) {
+		instance.Sent = from.Sent // most steps send nothing new, and the map is most of the memory
+	}
+	return ruling{next: r.number(instance)}
+}
+
+func (r *runs[S]) meet(before, after *S) {
+	for _, rule := range r.judge.Machine.Rules {
+		if rule.Kind == model.SometimesRule && (rule.Holds(before) || rule.Holds(after)) ||
+			rule.Kind == model.SomeStepRule && r.judge.Changed && rule.Across(before, after) {
+			r.met[rule.Name] = true
+		}
+	}
+}
+
+func (r *runs[S]) number(instance *judge.Instance[S]) uint32 {
+	key := r.judge.AppendKey(instance.Names.AppendKey(nil), instance)
+	return r.states.number(key, func() *runState[S] {
+		state, machine := &runState[S]{Instance: instance}, r.judge.Machine
+		state.done = machine.Done != nil && machine.Done(&instance.State)
+		for i, rule := range r.leadsTo() {
+			if rule.Holds(&instance.State) {
+				state.premises |= 1 << i
+			}
+			if rule.Then(&instance.State) {
+				state.goals |= 1 << i
+			}
+		}
+		return state
+	})
+}
+
+func (r *runs[S]) leadsTo() []model.Rule[S] {
+	return slices.DeleteFunc(slices.Clone(r.judge.Machine.Rules), func(rule model.Rule[S]) bool { return rule.Kind != model.LeadsToRule })
+}
+
+func (r *runs[S]) standing(state uint32) standing { return r.states.at(state).standing }
+
+func (r *runs[S]) fields(state uint32) []model.Field {
+	return r.judge.Machine.Fields(&r.states.at(state).State)
+}
+
+func (r *runs[S]) liveness() (names []string) {
+	for _, rule := range r.leadsTo() {
+		names = append(names, rule.Name)
+	}
+	return names
+}
+
+func (r *runs[S]) unreached() (missed []string) {
+	for _, action := range r.judge.Actions() {
+		if !r.taken[action] {
+			missed = append(missed, "the action "+action)
+		}
+	}
+	for _, rule := range r.judge.Machine.Rules {
+		if (rule.Kind == model.SometimesRule || rule.Kind == model.SomeStepRule) && !r.met[rule.Name] {
+			missed = append(missed, fmt.Sprintf("the situation %q", rule.Name))
+		}
+	}
+	return missed
+}
