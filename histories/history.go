@@ -35,6 +35,8 @@ type History struct {
 	// Header is zero for Jepsen's formats. For a folder it is that of the first file, with the
 	// model that any file names.
 	Header
+	// Version is that of our format, or 0 for Jepsen's.
+	Version int
 	// Operations are each file's operations in the order of their invocation.
 	Operations []Operation
 	// Clocks gives the identity of the clock that timed each file. It is nil if all operations

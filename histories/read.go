@@ -73,8 +73,8 @@ func readRun(ctx context.Context, sources []*source, options ReadOptions) (*Hist
 
 // adopt takes what a file's header says about the run.
 func (r *run) adopt(s *source) error {
-	if r.Recorder == "" && r.Model == "" {
-		r.Header = s.header.Header
+	if r.Version == 0 {
+		r.Header, r.Version = s.header.Header, s.header.Version
 	}
 	if model := s.header.Model; r.Model == "" {
 		r.Model = model

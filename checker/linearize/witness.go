@@ -1,0 +1,218 @@
+package linearize
+
+import (
+	"cmp"
+	"slices"
+)
+
+// These trade speed against speed. No verdict depends on them, and tests shrink the first two.
+var (
+	stride = 256 // operations that one window adds
+	margin = 32  // operations at the end of a window that the next one may reorder
+)
+
+const (
+	quickSteps    = 128  // for each operation of a window, on the first try
+	thoroughSteps = 4096 // and on later ones
+	mostHelpers   = 48   // operations in doubt to try one by one
+)
+
+// refuter returns operations between two indices whose evidence is illegal by itself, or nil.
+type refuter func(e *effort, from, to int) []int
+
+// witness is a linearization that is built window by window. Where it gets stuck it backs up ever
+// further, in the end to the start, where Porcupine's answer is final.
+type witness[S comparable] struct {
+	*problem[S]
+	effort  *effort
+	refute  refuter // may be nil
+	doubts  []int
+	path    []move[S]
+	placed  []bool
+	first   int // every certain operation before this one is placed
+	horizon int // the path is legal up to the call of this operation
+}
+
+func (p *problem[S]) byWindows(e *effort, refute refuter) decision {
+	w := &witness[S]{problem: p, effort: e, refute: refute, placed: make([]bool, len(p.spans))}
+	_, w.doubts = p.partition()
+	for w.horizon < len(p.spans) {
+		helpers := w.rewind(len(w.path) - margin)
+		target := min(w.horizon+stride, len(p.spans))
+		a := w.try(target, helpers, quickSteps)
+		if w.commit(a); a.outcome == legal {
+			w.horizon = target
+		} else if d := w.recover(a.frontier); d.outcome != legal {
+			return d
+		}
+	}
+	return decision{outcome: legal, order: opsOf(w.path)}
+}
+
+func opsOf[S comparable](path []move[S]) []int {
+	ops := make([]int, len(path))
+	for i, m := range path {
+		ops[i] = m.op
+	}
+	return ops
+}
+
+// try searches on from the end of the path to the target, with the given operations in doubt.
+func (w *witness[S]) try(target int, helpers []int, stepsEach int64) attempt[S] {
+	for w.first < target && (w.placed[w.first] || w.spans[w.first].inDoubt()) {
+		w.first++
+	}
+	ops := slices.Sorted(slices.Values(helpers))
+	for op := w.first; op < target; op++ {
+		if !w.placed[op] && !w.spans[op].inDoubt() {
+			ops = append(ops, op)
+		}
+	}
+	return w.search(w.effort, window[S]{w.state(), ops, w.cutAt(target)}, stepsEach*int64(len(ops)+1))
+}
+
+func (w *witness[S]) state() S {
+	if len(w.path) == 0 {
+		return w.initial
+	}
+	return w.path[len(w.path)-1].state
+}
+
+func (w *witness[S]) commit(a attempt[S]) {
+	for _, m := range a.path {
+		w.placed[m.op] = true
+	}
+	w.path = append(w.path, a.path...)
+}
+
+// rewind shortens the path, and returns the operations in doubt that it frees.
+func (w *witness[S]) rewind(length int) []int {
+	length = max(length, 0)
+	undone := w.path[length:]
+	for _, m := range undone {
+		w.placed[m.op] = false
+		if !w.spans[m.op].inDoubt() {
+			w.first = min(w.first, m.op)
+		}
+	}
+	w.path = w.path[:length]
+	return w.doubtsOn(undone)
+}
+
+func (p *problem[S]) doubtsOn(path []move[S]) []int {
+	return slices.DeleteFunc(opsOf(path), func(op int) bool { return !p.spans[op].inDoubt() })
+}
+
+// recover moves the horizon past the operation at which the search got stuck, or says why not.
+func (w *witness[S]) recover(stuck int) decision {
+	target := min(max(stuck+margin, w.horizon+1), len(w.spans))
+	for length, reach := len(w.path), margin; !w.effort.spent(); reach *= 2 {
+		w.rewind(length - reach)
+		a := w.try(target, nil, thoroughSteps)
+		proven := a.outcome == illegal && len(w.path) == 0 && len(w.free(target)) == 0
+		if a.outcome != legal && reach <= 4*margin {
+			a = w.climb(target, a)
+		}
+		if a.outcome != legal && w.refute != nil {
+			if suspects := w.refute(w.effort, max(stuck-reach, 0), target); suspects != nil {
+				return decision{outcome: illegal, suspects: suspects}
+			}
+		}
+		if a.outcome != legal && !proven {
+			a = w.tryEverything(target, a)
+		}
+		if a.outcome == legal {
+			w.commit(a)
+			w.horizon = target
+			return decision{outcome: legal}
+		}
+		if len(w.path) == 0 {
+			return decision{outcome: a.outcome, horizon: target}
+		}
+	}
+	return decision{outcome: undecided}
+}
+
+// free returns the operations in doubt before the target that the path has not used.
+func (w *witness[S]) free(target int) []int {
+	called, _ := slices.BinarySearch(w.doubts, target)
+	return slices.DeleteFunc(slices.Clone(w.doubts[:called]), func(op int) bool { return w.placed[op] })
+}
+
+// climb adds operations in doubt one at a time, for as long as one takes the search further.
+// Offered all at once, they would be used up where they are not needed.
+func (w *witness[S]) climb(target int, best attempt[S]) attempt[S] {
+	var helpers []int
+	for climbing := true; climbing && best.outcome != legal; {
+		climbing = false
+		for _, helper := range w.promising(target, helpers, best) {
+			more := append(slices.Clone(helpers), helper)
+			if a := w.try(target, more, thoroughSteps); a.outcome == legal || a.frontier > best.frontier {
+				best, helpers, climbing = a, more, true
+				break
+			}
+		}
+	}
+	return best
+}
+
+// promising returns one free operation in doubt of each kind. First come those that unblock an
+// operation, then those that suit fewer states, so that the versatile ones are saved.
+func (w *witness[S]) promising(target int, taken []int, stuck attempt[S]) []int {
+	var helpers []int
+	seen := map[int32]bool{}
+	for _, op := range w.free(target) {
+		if kind := w.spans[op].kind; !slices.Contains(taken, op) && (kind == 0 || !seen[kind]) {
+			helpers, seen[kind] = append(helpers, op), true
+		}
+	}
+	blocked, useless := w.blocked(stuck), map[int]bool{}
+	for _, helper := range helpers {
+		useless[helper] = !w.unblocks(helper, blocked, stuck.path)
+	}
+	slices.SortFunc(helpers, func(a, b int) int {
+		return cmp.Or(falseFirst(useless[a], useless[b]), falseFirst(w.spans[a].blind, w.spans[b].blind), cmp.Compare(b, a))
+	})
+	return helpers[:min(len(helpers), mostHelpers)]
+}
+
+// blocked returns the operation that a stuck attempt had to place next, as its return came first.
+func (w *witness[S]) blocked(stuck attempt[S]) int {
+	placed, blocked := opsOf(stuck.path), -1
+	for op := w.first; op <= stuck.frontier; op++ {
+		if !w.placed[op] && (blocked < 0 || w.spans[op].ret < w.spans[blocked].ret) && !slices.Contains(placed, op) {
+			blocked = op
+		}
+	}
+	return blocked
+}
+
+// unblocks reports whether the helper makes the blocked operation legal in any recent state.
+func (w *witness[S]) unblocks(helper, blocked int, path []move[S]) bool {
+	recent := append([]move[S]{{state: w.state()}}, path[max(len(path)-margin, 0):]...)
+	return blocked >= 0 && slices.ContainsFunc(recent, func(m move[S]) bool {
+		_, ok := w.stepTwice(m.state, helper, blocked)
+		return ok
+	})
+}
+
+// tryEverything offers every free operation in doubt, and then takes back those that it can.
+// From the start of the history it does not give up.
+func (w *witness[S]) tryEverything(target int, last attempt[S]) attempt[S] {
+	switch free := w.free(target); {
+	case len(w.path) == 0:
+		last = w.try(target, free, unlimited/int64(target+1))
+	case len(free) > 0:
+		last = w.try(target, free, thoroughSteps)
+	}
+	if last.outcome != legal || target == len(w.spans) {
+		return last
+	}
+	for _, helper := range w.doubtsOn(last.path) {
+		fewer := slices.DeleteFunc(w.doubtsOn(last.path), func(op int) bool { return op == helper })
+		if a := w.try(target, fewer, quickSteps); a.outcome == legal {
+			last = a
+		}
+	}
+	return last
+}

@@ -1,0 +1,72 @@
+package sequential
+
+import "strconv"
+
+// KeyValueInput is an operation on one key. Make one with Get, Put or Append.
+type KeyValueInput struct {
+	kind keyValueKind
+	text string
+}
+
+type keyValueKind uint8
+
+const (
+	get keyValueKind = iota
+	put
+	appendText
+)
+
+// Get returns the key's text.
+func Get() KeyValueInput { return KeyValueInput{kind: get} }
+
+// Put replaces the key's text.
+func Put(text string) KeyValueInput { return KeyValueInput{put, text} }
+
+// Append adds to the end of the key's text.
+func Append(text string) KeyValueInput { return KeyValueInput{appendText, text} }
+
+func (in KeyValueInput) String() string {
+	switch in.kind {
+	case put:
+		return "put " + strconv.Quote(in.text)
+	case appendText:
+		return "append " + strconv.Quote(in.text)
+	default:
+		return "get"
+	}
+}
+
+// KeyValue is one key of a store of strings, with get, put and append. It starts empty.
+// The output is what a get returned, and empty otherwise.
+func KeyValue() Model[string, KeyValueInput, string] {
+	return Model[string, KeyValueInput, string]{
+		Name:     "kv",
+		Apply:    applyKeyValue,
+		ReadOnly: func(in KeyValueInput) bool { return in.kind == get },
+		Access:   KeyValueInput.access,
+		Result: func(in KeyValueInput, out string) string {
+			if in.kind != get && out == "" {
+				return ""
+			}
+			return strconv.Quote(out)
+		},
+	}
+}
+
+func applyKeyValue(text string, in KeyValueInput) (next, output string) {
+	switch in.kind {
+	case put:
+		return in.text, ""
+	case appendText:
+		return text + in.text, ""
+	default:
+		return text, text
+	}
+}
+
+func (in KeyValueInput) access(out *string) (Access[string], bool) {
+	if in.kind == get {
+		return observes(out), true
+	}
+	return leaves(in.text), in.kind == put && (out == nil || *out == "")
+}
