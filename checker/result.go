@@ -81,6 +81,7 @@ type Result struct {
 	Model       string         `json:"model,omitempty"`     // the sequential model
 	Operations  int64          `json:"operations,omitempty"`
 	Keys        int64          `json:"keys,omitempty"`
+	Runs        int            `json:"runs,omitempty"` // seeded runs
 	Seconds     float64        `json:"seconds"`
 
 	// Rule is the broken rule, and Trace the steps that break it. Every violation has both.

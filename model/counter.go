@@ -1,6 +1,9 @@
 package model
 
-import "math"
+import (
+	"math"
+	"strconv"
+)
 
 // Overflow is the panic of a counter or container that cannot hold what it is given. Engines
 // report it as an error, with the steps that lead to it.
@@ -43,6 +46,13 @@ type Budget uint8
 
 // Unlimited is a budget that is never spent.
 const Unlimited Budget = math.MaxUint8
+
+func (b Budget) String() string {
+	if b == Unlimited {
+		return "unlimited"
+	}
+	return strconv.Itoa(int(b))
+}
 
 // Spend is a guard that takes one from the budget.
 func (b *Budget) Spend(t *Step) bool {

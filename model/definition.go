@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -18,8 +19,11 @@ type Definition[S, B any] struct {
 	// Spec builds the spec for some bounds.
 	Spec func(B) Spec[S]
 	Bugs []Bug[S]
-	// Defences explains each guard that no rule needs on its own. A key is "Action: guard".
+	// Defences explains each guard that no rule needs on its own. A key is "Action: guard", or
+	// the name of a guard in every action that has it.
 	Defences map[string]string
+	// GuardBounds are further bounds in which to look for a failure when a guard is waived.
+	GuardBounds []B
 	// Source holds the spec's Go files, whose comments and guards make its page.
 	Source fs.FS
 }
@@ -30,29 +34,44 @@ type Bug[S any] struct {
 	Story string // what happens
 	Rule  string // the rule that catches it
 	Edits []Edit[S]
+	// Set changes the bounds, if the default ones leave no room for the failure.
+	Set map[string]int
 }
 
 // Build returns the spec for the default bounds as changed by set, with a bug if one is named.
-func (d Definition[S, B]) Build(set map[string]int, bug string) (Spec[S], error) {
-	bounds, err := SetBounds(d.Bounds, set)
+func (d Definition[S, B]) Build(set map[string]int, bugID string) (Spec[S], error) {
+	bounds, err := d.BoundsFor(set, bugID)
 	if err != nil {
 		return Spec[S]{}, err
 	}
-	spec := d.Spec(bounds)
-	if bug == "" {
-		return spec, nil
+	bug, _ := d.bug(bugID)
+	return d.Spec(bounds).With(bug.Edits...)
+}
+
+// BoundsFor returns the bounds that Build uses: the defaults, then the bug's, then those in set.
+func (d Definition[S, B]) BoundsFor(set map[string]int, bugID string) (B, error) {
+	bug, err := d.bug(bugID)
+	if err != nil {
+		return d.Bounds, err
 	}
+	all := map[string]int{}
+	maps.Copy(all, bug.Set)
+	maps.Copy(all, set)
+	return SetBounds(d.Bounds, all)
+}
+
+func (d Definition[S, B]) bug(id string) (Bug[S], error) {
 	var known []string
-	for _, candidate := range d.Bugs {
-		if strings.EqualFold(candidate.ID, bug) {
-			return spec.With(candidate.Edits...)
+	for _, bug := range d.Bugs {
+		if strings.EqualFold(bug.ID, id) {
+			return bug, nil
 		}
-		known = append(known, candidate.ID)
+		known = append(known, bug.ID)
 	}
-	if len(known) == 0 {
-		return Spec[S]{}, fmt.Errorf("%s has no known bugs", spec.Name)
+	if id == "" {
+		return Bug[S]{}, nil
 	}
-	return Spec[S]{}, fmt.Errorf("%s has no bug %q; it has %s", spec.Name, bug, strings.Join(known, ", "))
+	return Bug[S]{}, fmt.Errorf("there is no bug %q; the known bugs of this spec are: %s", id, cmp.Or(strings.Join(known, ", "), "none"))
 }
 
 // Edit is one change to the actions of a spec. Make one with [Waive], [Replace], [Add] or [Remove].

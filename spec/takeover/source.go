@@ -61,7 +61,8 @@ func (s *State) SendPend(t *model.Step, id GroupID) {
 // ProposeFence puts a fence in the log. Writes that are already there count as backlog, so the
 // fence says how many may come before it.
 func (s *State) ProposeFence(t *model.Step, id GroupID) {
-	if g := &s.Groups[id]; t.Need("the destination is pending", g.Phase == Sending && g.Stream.Heard == Pending) {
+	if g := &s.Groups[id]; t.Need("the source still serves", g.Phase == Sending) &&
+		t.Need("the destination is pending", g.Stream.Heard == Pending) {
 		g.Proposed.Fence = true
 		g.Proposed.FenceUpTo = max(g.Proposed.FenceUpTo, model.Plus(g.Stream.Acked, Sequence(g.Backlog)))
 	}

@@ -1,0 +1,154 @@
+// Package report writes results for people and for programs.
+//
+// Results may quote a history. Whatever in them could act on a terminal is written as an escape.
+package report
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+	"unicode"
+	"unicode/utf16"
+
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
+
+	"github.com/handoff-protocols/handoff/checker"
+)
+
+// Text returns a result in full: the verdict, what was checked, and any counterexample.
+func Text(r checker.Result) string {
+	var b strings.Builder
+	fmt.Fprintf(&b, "%s: %s", Escape(r.Subject), r.Verdict)
+	if extent := Extent(r); extent != "" {
+		fmt.Fprintf(&b, " (%s, %s)", Escape(extent), Seconds(r.Seconds))
+	}
+	b.WriteString("\n")
+	paragraph(&b, "bounds: ", Bounds(r.Bounds))
+	if r.Verdict == checker.OK && r.States > 0 {
+		paragraph(&b, "", fmt.Sprintf("chance that a fingerprint collision hid a state: %.1g", r.Collision))
+	}
+	paragraph(&b, "broken: ", r.Rule)
+	paragraph(&b, "", r.Reason)
+	if r.Verdict == checker.OK {
+		paragraph(&b, "never reached: ", strings.Join(r.Unreached, "; "))
+	}
+	writeTrace(&b, r.Trace)
+	writeState(&b, r.State)
+	for _, note := range r.Notes {
+		paragraph(&b, "note: ", note)
+	}
+	paragraph(&b, "replay: ", r.Replay)
+	return b.String()
+}
+
+// Columns returns rows of text, aligned.
+func Columns(rows [][]string) string {
+	var b strings.Builder
+	aligned := tabwriter.NewWriter(&b, 0, 0, 2, ' ', 0)
+	for _, row := range rows {
+		cells := make([]string, len(row))
+		for i := range row {
+			cells[i] = Escape(row[i])
+		}
+		fmt.Fprintln(aligned, strings.TrimRight(strings.Join(cells, "\t"), "\t"))
+	}
+	aligned.Flush()
+	return b.String()
+}
+
+// JSON writes a value, such as a result, as one line.
+func JSON[T any](w io.Writer, value T) error {
+	line, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	_, err = fmt.Fprintln(w, escapeWith(string(line), func(r rune) (escaped string) {
+		for _, unit := range utf16.AppendRune(nil, r) {
+			escaped += fmt.Sprintf(`\u%04x`, unit)
+		}
+		return escaped
+	}))
+	return err
+}
+
+// Extent says how much a result has checked.
+func Extent(r checker.Result) string {
+	var parts []string
+	add := func(n int64, noun string) {
+		if n > 0 {
+			parts = append(parts, humanize.Comma(n)+" "+english.PluralWord(int(min(n, 2)), noun, ""))
+		}
+	}
+	if add(r.States, "state"); r.States > 0 {
+		parts[0] += fmt.Sprint(" to depth ", r.Depth)
+	}
+	add(r.Events, "recorded step")
+	if add(r.Operations, "operation"); r.Operations > 0 && r.Model != "" {
+		parts[len(parts)-1] += " of " + r.Model
+	}
+	add(r.Keys, "key")
+	add(int64(r.Runs), "seeded run")
+	return strings.Join(parts, ", ")
+}
+
+// Bounds writes bounds as name=value, in alphabetical order.
+func Bounds(bounds map[string]int) string {
+	var parts []string
+	for _, name := range slices.Sorted(maps.Keys(bounds)) {
+		parts = append(parts, fmt.Sprintf("%s=%d", name, bounds[name]))
+	}
+	return strings.Join(parts, " ")
+}
+
+// Escape returns text with every character that is not visible written as a Go escape.
+func Escape(text string) string {
+	return escapeWith(text, func(r rune) string { return strings.Trim(strconv.QuoteRune(r), "'") })
+}
+
+func escapeWith(text string, escape func(rune) string) string {
+	var b strings.Builder
+	for _, r := range text {
+		if unicode.IsGraphic(r) {
+			b.WriteRune(r)
+		} else {
+			b.WriteString(escape(r))
+		}
+	}
+	return b.String()
+}
+
+// Command returns a command line that a POSIX shell reads back as these very words.
+func Command(words ...string) string {
+	quoted := slices.Clone(words)
+	for i, word := range words {
+		if word == "" || strings.ContainsFunc(word, needsQuotes) {
+			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		}
+	}
+	return strings.Join(quoted, " ")
+}
+
+func needsQuotes(r rune) bool {
+	return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("-_=+.,/:@", r)
+}
+
+func paragraph(b *strings.Builder, label, text string) {
+	for line := range strings.Lines(text) {
+		fmt.Fprintf(b, "  %s%s\n", label, Escape(strings.TrimSuffix(line, "\n")))
+		label = strings.Repeat(" ", len(label))
+	}
+}
+
+// Seconds writes a length of time briefly.
+func Seconds(s float64) string {
+	if s < 1 {
+		return fmt.Sprintf("%.0f ms", s*1000)
+	}
+	return fmt.Sprintf("%.1f s", s)
+}

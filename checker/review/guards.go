@@ -1,0 +1,150 @@
+// Package review helps people to judge a spec itself: it writes the spec's page, and shows what
+// goes wrong without each guard. Both work from the definition's Source.
+package review
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"iter"
+	"maps"
+	"slices"
+
+	"github.com/handoff-protocols/handoff/checker"
+	"github.com/handoff-protocols/handoff/checker/explore"
+	"github.com/handoff-protocols/handoff/checker/internal/source"
+	"github.com/handoff-protocols/handoff/model"
+)
+
+// Removal is what came of waiving one guard of one action.
+type Removal struct {
+	// Result judges the guard, whose name is its subject. It is ok if the guard is needed, and then
+	// has the rule and the shortest trace that fail without it. It is ok too if the guard is not
+	// needed and the definition explains why it stays. Otherwise it is a violation of GuardsAreNeeded.
+	checker.Result
+	// Needed says that the spec fails without the guard.
+	Needed bool `json:"needed"`
+}
+
+// GuardsAreNeeded is the rule that a guard breaks if it can go unnoticed and unexplained.
+const GuardsAreNeeded = "a guard is needed by a rule, or explained as a second defence"
+
+// Guards waives each guard in turn, and explores the spec without it. The bounds are the
+// definition's own and then its GuardBounds, unless some are set.
+func Guards[S, B any](ctx context.Context, d model.Definition[S, B], set map[string]int, options explore.Options) iter.Seq[Removal] {
+	options.AllowUnreached = true
+	return func(yield func(Removal) bool) {
+		specs, guards, err := plan(d, set)
+		if err != nil {
+			yield(Removal{Result: checker.Result{Subject: d.Spec(d.Bounds).Name, Verdict: checker.Error, Reason: err.Error()}})
+			return
+		}
+		for _, spec := range specs { // a spec that fails anyway would make every guard look needed
+			if result := explore.Spec(ctx, spec, options); result.Verdict != checker.OK {
+				yield(Removal{Result: result})
+				return
+			}
+		}
+		for _, g := range guards {
+			defence := cmp.Or(d.Defences[g.String()], d.Defences[g.name])
+			if !yield(judgeRemoval(g, defence, without(ctx, specs, g, options))) {
+				return
+			}
+		}
+	}
+}
+
+type guard struct{ action, name string }
+
+func (g guard) String() string { return g.action + ": " + g.name }
+
+func plan[S, B any](d model.Definition[S, B], set map[string]int) ([]model.Spec[S], []guard, error) {
+	spec, err := d.Build(set, "")
+	if err != nil {
+		return nil, nil, err
+	}
+	specs := []model.Spec[S]{spec}
+	if len(set) == 0 {
+		for _, bounds := range d.GuardBounds {
+			specs = append(specs, d.Spec(bounds))
+		}
+	}
+	guards, err := listGuards(d, spec)
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, key := range slices.Sorted(maps.Keys(d.Defences)) {
+		if !slices.ContainsFunc(guards, func(g guard) bool { return key == g.name || key == g.String() }) {
+			return nil, nil, fmt.Errorf("the defence %q explains no guard", key)
+		}
+	}
+	return specs, guards, nil
+}
+
+// GuardNames returns each guard of a definition as "Action: guard".
+func GuardNames[S, B any](d model.Definition[S, B]) ([]string, error) {
+	guards, err := listGuards(d, d.Spec(d.Bounds))
+	names := make([]string, len(guards))
+	for i, g := range guards {
+		names[i] = g.String()
+	}
+	return names, err
+}
+
+func listGuards[S, B any](d model.Definition[S, B], spec model.Spec[S]) ([]guard, error) {
+	pkg, err := source.Parse(d.Source)
+	if err != nil {
+		return nil, err
+	}
+	var guards []guard
+	for _, action := range spec.Actions {
+		_, found, err := readAction(pkg, action.About)
+		if err != nil {
+			return nil, err
+		}
+		for _, g := range found {
+			guards = append(guards, guard{action.Name, g.Name})
+		}
+	}
+	return guards, nil
+}
+
+func readAction(pkg *source.Package, action model.About) (source.Func, []source.Guard, error) {
+	declaration, err := pkg.Func(action.Func)
+	if err != nil {
+		return declaration, nil, err
+	}
+	guards, err := pkg.Guards(declaration)
+	return declaration, guards, err
+}
+
+// without returns the first exploration that does not pass without a guard, or else the last.
+func without[S any](ctx context.Context, specs []model.Spec[S], g guard, options explore.Options) (result checker.Result) {
+	for _, spec := range specs {
+		variant, err := spec.With(model.Waive[S](g.action, g.name))
+		if err != nil {
+			return checker.Result{Verdict: checker.Unknown, Reason: err.Error()}
+		}
+		if result = explore.Spec(ctx, variant, options); result.Verdict != checker.OK {
+			break
+		}
+	}
+	return result
+}
+
+func judgeRemoval(g guard, defence string, result checker.Result) Removal {
+	result.Subject, result.Unreached = g.String(), nil
+	removal := Removal{Result: result}
+	switch {
+	case result.Verdict == checker.Unknown:
+	case result.Verdict != checker.OK: // a broken rule, or a counter or container that overflows
+		removal.Verdict, removal.Needed = checker.OK, true
+	case defence != "":
+		removal.Reason = defence
+	default:
+		removal.Verdict, removal.Rule = checker.Violation, GuardsAreNeeded
+		removal.Trace = []checker.Step{{Action: fmt.Sprintf("Waive %q", g)}}
+		removal.Reason = "no rule needs it: remove it, add the missing rule, or explain it in Defences"
+	}
+	return removal
+}

@@ -1,0 +1,151 @@
+package suite_test
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/handoff-protocols/handoff/checker"
+	"github.com/handoff-protocols/handoff/checker/checktest"
+	"github.com/handoff-protocols/handoff/checker/report"
+	"github.com/handoff-protocols/handoff/checker/suite"
+)
+
+const root = "../.."
+
+// Each file in testdata/bugs/PROTOCOL breaks the production code in one way, and exploring the
+// cores must catch it. Those that are not named for a known bug are of our own making.
+func TestPatchedCoresAreCaught(t *testing.T) {
+	for _, p := range suite.Documented() {
+		folder := filepath.Join("testdata", "bugs", p.Name)
+		files, _ := filepath.Glob(filepath.Join(folder, "*.patch"))
+		t.Run(p.Name+"/every known bug has a patch", func(t *testing.T) {
+			for _, bug := range p.Bugs {
+				if !slices.Contains(files, filepath.Join(folder, bug.ID+".patch")) {
+					t.Errorf("%s has no patch in %s", bug.ID, folder)
+				}
+			}
+		})
+		for _, file := range files {
+			name := strings.TrimSuffix(filepath.Base(file), ".patch")
+			t.Run(p.Name+"/"+name, func(t *testing.T) {
+				if !slices.Contains(foundingBugs, name) {
+					longTier(t)
+				}
+				patch := readPatch(t, file)
+				checktest.Breaks(t, explorePatched(t, p.Name, patch), patch.rule)
+			})
+		}
+	}
+}
+
+var foundingBugs = []string{"MESOS-1264", "KUDU-2387", "MB-17766", "CASSANDRA-13196"}
+
+// patch is a diff without line numbers. After any prose come "rule: NAME" and, if the default
+// bounds are too small, "set: a=1,b=2". Each "--- FILE" then starts one hunk.
+type patch struct {
+	rule, set string
+	hunks     []*hunk
+}
+
+type hunk struct{ file, before, after string }
+
+func readPatch(t *testing.T, file string) (p patch) {
+	text, err := os.ReadFile(file)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for line := range strings.Lines(string(text)) {
+		switch key, value, _ := strings.Cut(strings.TrimSpace(line), " "); {
+		case key == "---":
+			p.hunks = append(p.hunks, &hunk{file: value})
+		case len(p.hunks) > 0:
+			p.hunks[len(p.hunks)-1].add(line)
+		case key == "rule:":
+			p.rule = value
+		case key == "set:":
+			p.set = value
+		}
+	}
+	return p
+}
+
+func (h *hunk) add(line string) {
+	if line == "\n" {
+		line = " \n"
+	}
+	if line[0] != '+' {
+		h.before += line[1:]
+	}
+	if line[0] != '-' {
+		h.after += line[1:]
+	}
+}
+
+// overlay writes the patched files and returns the file that go build's -overlay takes.
+func (p patch) overlay(t *testing.T) string {
+	folder, replace := t.TempDir(), map[string]string{}
+	for _, h := range p.hunks {
+		if !strings.HasPrefix(h.file, "impl/") {
+			t.Fatalf("%s is not production code", h.file)
+		}
+		text, err := os.ReadFile(cmp.Or(replace[h.file], filepath.Join(root, h.file)))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if n := strings.Count(string(text), h.before); n != 1 {
+			t.Fatalf("the patch no longer applies: %s has %d places with\n%s", h.file, n, h.before)
+		}
+		replace[h.file] = write(t, filepath.Join(folder, strings.ReplaceAll(h.file, "/", "_")), []byte(strings.Replace(string(text), h.before, h.after, 1)))
+	}
+	overlay, err := json.Marshal(map[string]map[string]string{"Replace": replace})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return write(t, filepath.Join(folder, "overlay.json"), overlay)
+}
+
+func write(t *testing.T, file string, content []byte) string {
+	if err := os.WriteFile(file, content, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return file
+}
+
+func explorePatched(t *testing.T, protocol string, p patch) (result checker.Result) {
+	cmd := exec.CommandContext(t.Context(), "go", "run", "-overlay", p.overlay(t), "./cmd/handoff", "explore", protocol, "--json")
+	if cmd.Dir = root; p.set != "" {
+		cmd.Args = append(cmd.Args, "--set", p.set)
+	}
+	output, err := cmd.Output()
+	if exit, failed := errors.AsType[*exec.ExitError](err); failed && len(output) == 0 {
+		t.Fatalf("%v\n%s", err, exit.Stderr)
+	}
+	if err := json.Unmarshal(output, &result); err != nil {
+		t.Fatal(err)
+	}
+	t.Log("\n" + report.Text(result))
+	return result
+}
+
+// A patch in the long tier must not rot unnoticed.
+func TestEveryPatchApplies(t *testing.T) {
+	files, _ := filepath.Glob("testdata/bugs/*/*.patch")
+	if len(files) == 0 {
+		t.Fatal("there are no patches")
+	}
+	for _, file := range files {
+		t.Run(file, func(t *testing.T) {
+			p := readPatch(t, file)
+			if p.overlay(t); p.rule == "" || len(p.hunks) == 0 {
+				t.Error("a patch needs a rule and a hunk")
+			}
+		})
+	}
+}

@@ -1,0 +1,113 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/handoff-protocols/handoff/checker/explore"
+	"github.com/handoff-protocols/handoff/checker/report"
+	"github.com/handoff-protocols/handoff/checker/suite"
+	"github.com/handoff-protocols/handoff/model"
+)
+
+// exploration holds the flags of a command that explores.
+type exploration struct {
+	*app
+	set     map[string]int
+	options explore.Options
+}
+
+func (e *exploration) workerFlags(cmd *cobra.Command) {
+	e.checkFlags(cmd)
+	cmd.Flags().IntVar(&e.options.Workers, "workers", 0, "goroutines that search (default one for each processor)")
+}
+
+func (e *exploration) boundFlags(cmd *cobra.Command) {
+	e.workerFlags(cmd)
+	cmd.Flags().StringToIntVar(&e.set, "set", nil, "change a bound, as `name=value`")
+	cmd.Flags().Lookup("set").DefValue = ""
+}
+
+func (e *exploration) coverageFlag(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&e.options.AllowUnreached, "allow-unreached", false, "pass even if the bounds leave an action or a situation unreached")
+}
+
+// start returns the options for one exploration, and a function to call before its result is printed.
+func (e *exploration) start(subject string) (explore.Options, func()) {
+	e.options.Limits = e.limits
+	return showProgress(subject, e.options)
+}
+
+func (a *app) checkCommand() *cobra.Command {
+	e, protocols := &exploration{app: a}, suite.Protocols()
+	var variant suite.Variant
+	cmd := protocolCommand(protocols, &cobra.Command{
+		Use:   "check SPEC",
+		Short: "Explore every interleaving of a spec",
+		Example: `  handoff check takeover --set writes=2
+  handoff check takeover --bug MB-17766`,
+	}, func(cmd *cobra.Command, p suite.Protocol) error {
+		options, done := e.start(p.Name)
+		variant.Set = e.set
+		result := p.Check(cmd.Context(), variant, options)
+		done()
+		return a.print(result)
+	})
+	cmd.Long = cmd.Short + ".\n" + listBounds(protocols, func(p suite.Protocol) []model.Bound { return p.Bounds })
+	e.boundFlags(cmd)
+	e.coverageFlag(cmd)
+	cmd.Flags().StringVar(&variant.Bug, "bug", "", "put in the known bug with this `ID`; see \"handoff bugs\"")
+	cmd.Flags().StringArrayVar(&variant.Waive, "waive", nil, "ignore one guard, given as `'Action: guard'`")
+	cmd.Flags().Bool("symmetry", true, "allow symmetry reduction; no spec declares a symmetry, so every count is unreduced")
+	return cmd
+}
+
+func (a *app) exploreCommand() *cobra.Command {
+	e, protocols := &exploration{app: a}, suite.Implemented()
+	cmd := protocolCommand(protocols, &cobra.Command{
+		Use:     "explore PROTOCOL",
+		Short:   "Explore every interleaving of the implementation's cores against the spec",
+		Example: "  handoff explore takeover --set total=5",
+	}, func(cmd *cobra.Command, p suite.Protocol) error {
+		options, done := e.start(p.Name)
+		result := p.Cores.Explore(cmd.Context(), e.set, options)
+		done()
+		return a.print(result)
+	})
+	cmd.Long = cmd.Short + ".\n" + listBounds(protocols, func(p suite.Protocol) []model.Bound { return p.Cores.Bounds })
+	e.boundFlags(cmd)
+	e.coverageFlag(cmd)
+	return cmd
+}
+
+// protocolCommand makes a command take the name of one protocol.
+func protocolCommand(among []suite.Protocol, cmd *cobra.Command, run func(*cobra.Command, suite.Protocol) error) *cobra.Command {
+	for _, p := range among {
+		cmd.ValidArgs = append(cmd.ValidArgs, p.Name)
+	}
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if len(args) != 1 {
+			return fmt.Errorf("%s takes one of %s", cmd.Name(), strings.Join(cmd.ValidArgs, ", "))
+		}
+		p, err := suite.Find(args[0], among)
+		if err != nil {
+			return err
+		}
+		return run(cmd, p)
+	}
+	return cmd
+}
+
+func listBounds(protocols []suite.Protocol, bounds func(suite.Protocol) []model.Bound) string {
+	var b strings.Builder
+	for _, p := range protocols {
+		var rows [][]string
+		for _, bound := range bounds(p) {
+			rows = append(rows, []string{fmt.Sprintf("  %s=%d", bound.Name, bound.Value), fmt.Sprintf("%d to %d", bound.Min, bound.Max), bound.Help})
+		}
+		fmt.Fprintf(&b, "\nBounds of %s:\n%s", p.Name, report.Columns(rows))
+	}
+	return b.String()
+}

@@ -1,0 +1,56 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/handoff-protocols/handoff/checker"
+	"github.com/handoff-protocols/handoff/checker/report"
+	"github.com/handoff-protocols/handoff/checker/review"
+	"github.com/handoff-protocols/handoff/checker/suite"
+)
+
+func (a *app) guardsCommand() *cobra.Command {
+	e := &exploration{app: a}
+	cmd := protocolCommand(suite.Protocols(), &cobra.Command{
+		Use:   "guards SPEC",
+		Short: "Waive each guard of a spec in turn, and show what fails without it",
+		Example: `  handoff guards takeover
+  handoff check takeover --waive 'ApplyWrite: the group serves'`,
+	}, e.removeGuards)
+	e.boundFlags(cmd)
+	return cmd
+}
+
+func (e *exploration) removeGuards(cmd *cobra.Command, p suite.Protocol) error {
+	options, done := e.start(p.Name)
+	removals := slices.Collect(p.Guards(cmd.Context(), e.set, options))
+	done()
+	rows := [][]string{{"GUARD", "VERDICT", "WITHOUT IT"}}
+	for _, removal := range removals {
+		e.note(removal.Result)
+		if !e.json {
+			rows = append(rows, []string{removal.Subject, string(removal.Verdict), consequence(removal)})
+		} else if err := report.JSON(e.out, removal); err != nil {
+			return err
+		}
+	}
+	if e.json {
+		return nil
+	}
+	return e.write(report.Columns(rows))
+}
+
+func consequence(r review.Removal) string {
+	switch {
+	case r.Needed && r.Rule != "":
+		return fmt.Sprintf("%q breaks in %d steps", r.Rule, len(r.Trace)-1)
+	case !r.Needed && r.Verdict == checker.OK:
+		return "nothing fails. " + r.Reason
+	default:
+		return cmp.Or(r.Reason, r.Rule)
+	}
+}

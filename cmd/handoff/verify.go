@@ -1,0 +1,68 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/handoff-protocols/handoff/checker"
+	"github.com/handoff-protocols/handoff/checker/report"
+	"github.com/handoff-protocols/handoff/checker/suite"
+)
+
+const claims = `  spec             the spec keeps its rules in every interleaving within its bounds
+  conformance      the cores do only what the spec allows, in every interleaving and in seeded runs
+  linearizability  what clients saw in those runs is linearizable
+`
+
+func (a *app) verifyCommand() *cobra.Command {
+	e := &exploration{app: a}
+	cmd := &cobra.Command{
+		Use:     "verify [PROTOCOL...]",
+		Short:   "Check all three claims for every protocol",
+		Long:    "Check all three claims for every protocol:\n\n" + claims,
+		Example: "  handoff verify\n  handoff verify takeover --json",
+		RunE:    e.verify,
+	}
+	e.workerFlags(cmd)
+	return cmd
+}
+
+func (e *exploration) verify(cmd *cobra.Command, names []string) error {
+	protocols, err := named(names, suite.Implemented(), suite.Implemented())
+	if err != nil {
+		return err
+	}
+	var all []suite.Claim
+	for _, p := range protocols {
+		options, done := e.start(p.Name)
+		all = append(all, p.Verify(cmd.Context(), options)...)
+		done()
+	}
+	for _, claim := range all {
+		if e.note(claim.Result); e.json {
+			err = cmp.Or(err, report.JSON(e.out, claim))
+		}
+	}
+	if e.json {
+		return err
+	}
+	return e.write(summary(all))
+}
+
+// summary is the table of claims, with each failure told in full above it and the bounds below.
+func summary(all []suite.Claim) string {
+	var failures string
+	table := [][]string{{"PROTOCOL", "CLAIM", "VERDICT", "TIME", "CHECKED"}}
+	var bounds [][]string
+	for _, c := range all {
+		table = append(table, []string{c.Protocol, c.Claim, string(c.Verdict), report.Seconds(c.Seconds), report.Extent(c.Result)})
+		if c.Verdict != checker.OK {
+			failures += report.Text(c.Result) + "\n"
+		} else if len(c.Bounds) > 0 {
+			bounds = append(bounds, []string{"  " + c.Subject, report.Bounds(c.Bounds)})
+		}
+	}
+	return fmt.Sprintf("%s%s\nClaims:\n%s\nBounds:\n%s", failures, report.Columns(table), claims, report.Columns(bounds))
+}
