@@ -17,7 +17,15 @@ import (
 var source embed.FS
 
 // Definition is the spec with its default bounds.
-var Definition = model.Definition[State, Bounds]{Bounds: Bounds{Managers: 5}, Spec: Spec, Source: source}
+var Definition = model.Definition[State, Bounds]{
+	Bounds: Bounds{Managers: 5},
+	Spec:   Spec,
+	Source: source,
+	Defences: map[string]string{
+		"Hear: the coordinator is undecided": "Hearing after the decision does no harm, but would add states.",
+		"Prepare: the manager is working":    "It keeps a manager's decision final, which the model's one rule does not ask.",
+	},
+}
 
 // Bounds limit an exploration.
 type Bounds struct {

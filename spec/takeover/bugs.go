@@ -33,6 +33,7 @@ var bugs = []model.Bug[State]{
 			"dies. Its successor does not own the shard, and the source has let go.",
 		Rule:  servedAgain,
 		Edits: model.Edits(model.Replace(model.Receive("ProposeActivation", (*State).announceOnProposal))),
+		Set:   map[string]int{"aborts": 0}, // an abort would turn the same mistake into lost data
 	},
 	{
 		ID:    "COCKROACH-10420",
