@@ -145,14 +145,13 @@ func (r *run) gap(at Position, format string, args ...any) {
 // operation takes an invocation or a completion.
 func (r *run) operation(s *source) error {
 	e := &s.head
-	if e.isNemesis() {
+	when := s.count // as Jepsen's :index
+	if s.count++; e.isNemesis() {
 		return nil
 	}
 	if err := s.checkOperation(); err != nil {
 		return err
 	}
-	s.count++
-	when := s.count
 	if r.timed {
 		when = e.time
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"slices"
 )
 
 // Format is a way to write a history.
@@ -17,6 +18,14 @@ const (
 	TXT  Format = "txt"  // Jepsen's history.txt
 	Log  Format = "log"  // Jepsen's console log
 )
+
+// Validate returns an error unless the format is one of those above, or empty.
+func (f Format) Validate() error {
+	if slices.Contains([]Format{"", JSON, EDN, TXT, Log}, f) {
+		return nil
+	}
+	return fmt.Errorf("there is no format %q: the formats are %s, %s, %s and %s", f, JSON, EDN, TXT, Log)
+}
 
 // source is one file that is being read.
 type source struct {
@@ -51,7 +60,7 @@ func newSource(name string, raw io.Reader, format Format) (*source, error) {
 	case Log:
 		s.events = &console{in: in, names: names{}}
 	default:
-		return nil, fmt.Errorf("unknown format %q: the formats are %s, %s, %s and %s", format, JSON, EDN, TXT, Log)
+		err = format.Validate()
 	}
 	return s, err
 }

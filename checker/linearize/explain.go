@@ -9,6 +9,7 @@ import (
 	"sort"
 
 	"github.com/handoff-protocols/handoff/checker"
+	"github.com/handoff-protocols/handoff/model/sequential"
 )
 
 const (
@@ -18,9 +19,9 @@ const (
 
 // explanation is a violation, ready to be told.
 type explanation struct {
-	culprit  int      // the operation that cannot be ordered
-	instead  string   // what it could have done, as the end of a sentence
-	because  []string // further sentences
+	culprit  int    // the operation that cannot be ordered
+	instead  string // what it could have done, as the end of a sentence
+	because  string // further sentences
 	shown    []int
 	remarks  map[int]string
 	timeline Timeline
@@ -31,10 +32,19 @@ func (k *key[S, I, O]) explain(ctx context.Context) Report {
 	if k.outcome == inconsistent {
 		return verdict(checker.Error, "%sthe model contradicts itself: Apply must be pure, and Access and ReadOnly must agree with it", k.label())
 	}
-	if k.register != nil {
-		return k.tell(k.explainRegister(&effort{ctx, shrinkEffort}))
+	e := &effort{ctx, shrinkEffort}
+	var x explanation
+	if k.register != nil && (k.horizon == 0 || k.register.refutes(e, k.suspects, thoroughSteps*int64(len(k.suspects)))) {
+		x = k.explainRegister(e)
+	} else {
+		e.steps = unlimited
+		x = k.explainPrefix(e)
 	}
-	return k.tell(k.explainPrefix(&effort{ctx, unlimited}))
+	report := k.tell(x)
+	if e.spent() {
+		report.Notes = append(report.Notes, "the violation is certain, but the search for its cause was cut short and may blame the wrong operation")
+	}
+	return report
 }
 
 // explainRegister shrinks the suspects, and blames the last of them to return.
@@ -42,39 +52,50 @@ func (k *key[S, I, O]) explainRegister(e *effort) explanation {
 	r := k.register
 	suspects := r.shrink(e, k.suspects)
 	needing := slices.DeleteFunc(slices.Clone(suspects), func(op int) bool { return r.ops[op].needs == none })
-	culprit := slices.MaxFunc(needing, func(a, b int) int { return cmp.Compare(r.spans[a].ret, r.spans[b].ret) })
+	culprit := slices.MaxFunc(needing, r.byReturn)
 	possible := r.couldHaveFound(e, culprit)
-	ev := r.evidence(suspects)
-	x := explanation{culprit: culprit, instead: k.insteadFound(culprit, possible), remarks: map[int]string{}}
-	if r.lookup().couldFind(culprit, r.ops[culprit].needs) {
-		x.because = []string{"No order of the operations below agrees with both their times and their results, and no other write could change that."}
-	} else {
-		x.because = k.whyStale(culprit)
-		r.addRivals(ev, culprit, possible)
-	}
-	for _, op := range ev.ops() {
-		for observer, ok := r.observer[op]; ok && x.remarks[op] == ""; observer, ok = r.observer[op] {
-			x.remarks[op] = fmt.Sprintf("yet it happened, since %s saw its value", k.mention(observer))
-			if _, present := ev[observer]; !present {
-				ev[observer] = r.ops[observer]
-			}
-			op = observer
-		}
-	}
+	ev := r.withContext(e, r.evidence(suspects), culprit, possible)
+	x := explanation{culprit: culprit, instead: k.insteadFound(culprit, possible), because: k.whyImpossible(culprit)}
+	x.remarks = k.addObservers(ev, culprit)
 	x.shown = nearest(ev.ops(), culprit)
 	part := &problem[value]{spans: r.spans, initial: initialValue, step: func(v value, op int) (value, bool) { return ev[op].apply(v) }}
 	x.timeline = newTimeline(part, k.captions(x.shown), func(v value) string { return show(k.states[v]) })
 	return x
 }
 
-// addRivals adds a write of each of the first values that a stale operation could have found.
-func (r *register) addRivals(ev evidence, stale int, possible []value) {
-	from, to := r.lookup().visible(stale)
-	for _, v := range possible[:min(len(possible), mostListed)] {
-		if writers := r.lookup().leaving(v, from, to); len(writers) > 0 {
-			r.addWrite(ev, slices.Max(writers))
+// withContext adds the last write before the culprit, and if they are few, a write of each value
+// that it could have found. They are no part of the proof, so it leaves them out if they spoil it.
+func (r *register) withContext(e *effort, ev evidence, culprit int, possible []value) evidence {
+	x, fuller := r.lookup(), maps.Clone(ev)
+	if writer, found := x.overwriter(culprit); found {
+		r.addWrite(fuller, writer)
+	}
+	from, to := x.visible(culprit)
+	for _, v := range possible {
+		if writer, found := x.lastLeaving(v, to); found && r.spans[writer].ret >= from && len(possible) <= mostListed {
+			r.addWrite(fuller, writer)
 		}
 	}
+	if r.isIllegal(e, fuller, thoroughSteps*int64(len(fuller))) {
+		return fuller
+	}
+	return ev
+}
+
+// addObservers adds whatever proves that an operation in doubt happened, and returns remarks on it.
+func (k *key[S, I, O]) addObservers(ev evidence, culprit int) map[int]string {
+	r, remarks := k.register, map[int]string{}
+	for pending := ev.ops(); len(pending) > 0; pending = pending[1:] {
+		observer, confirmed := r.observer[pending[0]]
+		if !confirmed {
+			continue
+		}
+		remarks[pending[0]] = fmt.Sprintf("it did happen: %s saw its value", k.mention(observer, culprit))
+		if _, present := ev[observer]; !present {
+			ev[observer], pending = r.ops[observer], append(pending, observer)
+		}
+	}
+	return remarks
 }
 
 func (k *key[S, I, O]) insteadFound(culprit int, possible []value) string {
@@ -103,33 +124,34 @@ func insteadReturned(results []string) string {
 	return ", but it could only have returned " + either(results)
 }
 
-// whyStale says why nothing could have left the value that an operation found.
-func (k *key[S, I, O]) whyStale(stale int) []string {
+// whyImpossible says why the culprit cannot have found the value that it did.
+func (k *key[S, I, O]) whyImpossible(culprit int) string {
 	r, x := k.register, k.register.lookup()
-	v := r.ops[stale].needs
-	state := show(k.states[v])
-	overwriter, _ := x.overwriter(stale)
-	var because string
-	if writer, found := x.lastLeaving(v, r.spans[stale].ret); found {
-		because = fmt.Sprintf("The last operation to leave %s was %s. It was over before %s began, and that one was over before this one began.",
-			state, k.mention(writer), k.mention(overwriter))
-	} else if v == initialValue {
-		because = fmt.Sprintf("The state was %s at the start, but %s was over before this one began, and nothing put %s back.", state, k.mention(overwriter), state)
-	} else {
-		because = fmt.Sprintf("Nothing that could have taken effect by then leaves %s.", state)
+	v := r.ops[culprit].needs
+	if x.couldFind(culprit, v) {
+		return "No order of the operations below fits both their times and their results, whatever the others did."
 	}
-	return append([]string{because}, k.failedSource(stale, k.states[v])...)
+	state := show(k.states[v])
+	overwriter, _ := x.overwriter(culprit)
+	because := fmt.Sprintf("Nothing that could have taken effect by then leaves %s.", state)
+	if writer, found := x.lastLeaving(v, r.spans[culprit].ret); found {
+		because = fmt.Sprintf("%s was last left by %s, and replaced by %s before this one began.",
+			state, k.mention(writer, culprit), k.mention(overwriter, culprit))
+	} else if v == initialValue {
+		because = fmt.Sprintf("%s was the initial state, and was replaced by %s before this one began.", state, k.mention(overwriter, culprit))
+	}
+	return because + k.failedSource(culprit, k.states[v])
 }
 
-// failedSource mentions the last failed operation that would have left the state in time.
-func (k *key[S, I, O]) failedSource(stale int, state S) []string {
-	from, to := k.register.lookup().visible(stale)
+// failedSource mentions the last failed write that would have left the state in time.
+func (k *key[S, I, O]) failedSource(culprit int, state S) string {
+	from, to := k.register.lookup().visible(culprit)
 	for _, op := range slices.Backward(k.failed) {
-		if a, ok := k.model.Access(op.Input, nil); ok && a.Leaves && a.Left == state && op.Call <= to && max(op.Call, op.Return) >= from {
-			return []string{fmt.Sprintf("The operation %s %s would have, but it is recorded as failed.", show(op.Input), where(op))}
+		if a, ok := k.model.Access(op.Input, nil); ok && a == (sequential.Access[S]{Leaves: true, Left: state}) && op.Call <= to && op.Return >= from {
+			return fmt.Sprintf("\nIt could be explained by %s %s, but that is recorded as failed.", show(op.Input), where(op, k.ops[culprit].At.File))
 		}
 	}
-	return nil
+	return ""
 }
 
 // explainPrefix cuts the history to its shortest illegal prefix. For a general model it is unsound
@@ -139,15 +161,15 @@ func (k *key[S, I, O]) explainPrefix(e *effort) explanation {
 	culprit := p.firstImpossible(e, k.horizon)
 	results, furthest := k.couldHaveReturned(e, p, culprit)
 	x := explanation{culprit: culprit, instead: insteadReturned(results), remarks: map[int]string{}}
-	if e.spent() {
-		x.instead = ", and no order of the operations up to there allows that"
+	if e.spent() { // the results are incomplete
+		x.instead = insteadReturned(nil)
 	}
 	const lead = 8
 	before := furthest[:max(len(furthest)-lead, 0)]
 	part := *p
 	if len(before) > 0 {
 		part.initial = before[len(before)-1].state
-		x.because = []string{fmt.Sprintf("In the order that gets furthest, the operations below follow %d others, which leave the state %s.", len(before), show(part.initial))}
+		x.because = "In the order that gets furthest, the state before the operations below is " + show(part.initial) + "."
 	}
 	earlier := opsOf(before)
 	slices.Sort(earlier)
@@ -168,7 +190,7 @@ func (p *problem[S]) firstImpossible(e *effort, horizon int) int {
 		reached = p.spans[frontier].call
 	}
 	returning := slices.DeleteFunc(p.prefix(cut).ops, func(op int) bool { return p.spans[op].ret < reached || p.spans[op].ret >= cut })
-	slices.SortStableFunc(returning, func(a, b int) int { return cmp.Compare(p.spans[a].ret, p.spans[b].ret) })
+	slices.SortStableFunc(returning, p.byReturn)
 	var stuck attempt[S]
 	first := sort.Search(len(returning), func(i int) bool {
 		a := p.search(e, p.prefix(p.spans[returning[i]].ret+1), unlimited)

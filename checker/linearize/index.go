@@ -1,7 +1,6 @@
 package linearize
 
 import (
-	"cmp"
 	"slices"
 	"sort"
 )
@@ -26,9 +25,11 @@ func newIndex(r *register) *index {
 	x := &index{spans: r.spans}
 	var doubts []int
 	for op, a := range r.ops {
-		if a.leaves != none && r.spans[op].inDoubt() {
+		switch {
+		case a.leaves == none || a.leaves == a.needs: // it changes nothing
+		case r.spans[op].inDoubt():
 			doubts = append(doubts, op)
-		} else if a.leaves != none {
+		default:
 			x.byReturn = append(x.byReturn, op)
 		}
 	}
@@ -38,7 +39,7 @@ func newIndex(r *register) *index {
 	for v := range value(len(r.writers)) {
 		runningMax(x.lastReturning.of(v), func(op int) int64 { return r.spans[op].ret })
 	}
-	slices.SortFunc(x.byReturn, func(a, b int) int { return cmp.Compare(r.spans[a].ret, r.spans[b].ret) })
+	slices.SortFunc(x.byReturn, r.byReturn)
 	x.lastCalled = slices.Clone(x.byReturn)
 	runningMax(x.lastCalled, func(op int) int64 { return r.spans[op].call })
 	return x

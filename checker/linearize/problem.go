@@ -1,6 +1,7 @@
 package linearize
 
 import (
+	"cmp"
 	"math"
 	"slices"
 )
@@ -48,6 +49,8 @@ func (p *problem[S]) partition() (certain, doubts []int) {
 	}
 	return certain, doubts
 }
+
+func (p *problem[S]) byReturn(a, b int) int { return cmp.Compare(p.spans[a].ret, p.spans[b].ret) }
 
 // verify reports whether order is a linearization: it has each certain operation, and none twice,
 // it respects real time, and the model allows every step.

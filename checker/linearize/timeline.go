@@ -25,7 +25,7 @@ func (k *key[S, I, O]) captions(ops []int) []caption {
 	captions := make([]caption, len(ops))
 	for i, index := range ops {
 		op := k.ops[index]
-		details := strings.TrimSpace(k.label() + clip(op.Client) + " " + where(op) + ", " + duration(op))
+		details := strings.TrimSpace(k.label() + clip(op.Client) + " " + where(op, "") + ", " + duration(op))
 		captions[i] = caption{op: index, client: op.Client, text: k.describe(op), details: details}
 		if op.Outcome == InDoubt {
 			captions[i].text += " (in doubt)"

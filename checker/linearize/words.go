@@ -23,26 +23,26 @@ func (k *key[S, I, O]) tell(x explanation) Report {
 	if op.Client != "" {
 		by = " by " + clip(op.Client)
 	}
-	lead := fmt.Sprintf("%s%s%s %s %s%s.", k.label(), show(op.Input), by, where(op), did, x.instead)
-	report := verdict(checker.Violation, "%s", strings.Join(append([]string{lead}, x.because...), "\n"))
+	lead := fmt.Sprintf("%s%s%s %s %s%s.", k.label(), show(op.Input), by, where(op, ""), did, x.instead)
+	report := verdict(checker.Violation, "%s", strings.TrimSpace(lead+"\n"+x.because))
 	report.Rule, report.Timeline = Rule, x.timeline
 	x.remarks[x.culprit] = "this one is impossible"
 	for _, i := range x.shown {
 		report.Trace = append(report.Trace, k.step(k.ops[i], x.remarks[i]))
 	}
 	if len(x.shown) == mostShown {
-		report.Notes = append(report.Notes, fmt.Sprintf("The trace is cut to the %d nearest operations.", mostShown))
+		report.Notes = append(report.Notes, fmt.Sprintf("the trace shows only the %d nearest operations", mostShown))
 	}
 	return report
 }
 
 func (k *key[S, I, O]) step(op *Operation[I, O], remark string) checker.Step {
-	step := checker.Step{Actor: clip(op.Client), Action: k.describe(op), Notes: []string{duration(op)}}
+	step := checker.Step{Actor: clip(op.Client), Action: k.describe(op) + " (" + duration(op) + ")"}
 	if op.At.Line != 0 {
 		step.At = op.At.String()
 	}
 	if remark != "" {
-		step.Notes[0] += "; " + remark
+		step.Notes = []string{remark}
 	}
 	return step
 }
@@ -69,26 +69,34 @@ func (k *key[S, I, O]) result(op *Operation[I, O], output O) string {
 	return show(output)
 }
 
-// mention refers to an operation within a sentence.
-func (k *key[S, I, O]) mention(i int) string { return show(k.ops[i].Input) + " " + where(k.ops[i]) }
+// mention refers to an operation in a sentence about another.
+func (k *key[S, I, O]) mention(op, topic int) string {
+	return show(k.ops[op].Input) + " " + where(k.ops[op], k.ops[topic].At.File)
+}
 
-func where[I any, O comparable](op *Operation[I, O]) string {
-	if op.At.Line == 0 {
+// where places an operation for a reader who has the given file in mind.
+func where[I any, O comparable](op *Operation[I, O], file string) string {
+	switch {
+	case op.At.Line == 0:
 		return fmt.Sprintf("at time %d", op.Call)
+	case op.At.Line == op.EndLine: // the line may hold the whole history
+		return fmt.Sprintf("at %s (time %d)", op.At, op.Call)
+	case op.At.File == file:
+		return fmt.Sprintf("on line %d", op.At.Line)
 	}
 	return "at " + op.At.String()
 }
 
 func duration[I any, O comparable](op *Operation[I, O]) string {
 	switch {
-	case op.Outcome == InDoubt && op.At.Line == 0:
+	case op.Outcome == InDoubt && op.At.Line == op.EndLine:
 		return fmt.Sprintf("in doubt from time %d", op.Call)
 	case op.Outcome == InDoubt:
 		return "in doubt"
 	case op.EndLine > op.At.Line:
-		return fmt.Sprintf("ended on line %d", op.EndLine)
+		return fmt.Sprintf("ends on line %d", op.EndLine)
 	}
-	return fmt.Sprintf("from time %d to %d", op.Call, op.Return)
+	return fmt.Sprintf("time %d to %d", op.Call, op.Return)
 }
 
 // either lists alternatives, such as "1, 2 or 3".

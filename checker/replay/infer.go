@@ -11,6 +11,9 @@ import (
 
 // Validate reports what is wrong with the options, whatever the history.
 func (o Options) Validate() error {
+	if err := o.Format.Validate(); err != nil {
+		return err
+	}
 	if _, err := o.initial(); err != nil || o.Model == "" {
 		return err
 	}
@@ -37,15 +40,18 @@ func (o Options) named(name string) (Model, error) {
 			return model, nil
 		}
 	}
-	return Model{}, fmt.Errorf("there is no model %.40q: --model takes %s", name, namesOf(o.models()))
+	return Model{}, fmt.Errorf("there is no model %.40q: --model takes %s", name, strings.Join(o.ModelNames(), ", "))
 }
 
-func namesOf(models []Model) string {
+// ModelNames returns the names that Model may hold.
+func (o Options) ModelNames() []string { return namesOf(o.models()) }
+
+func namesOf(models []Model) []string {
 	names := make([]string, len(models))
 	for i, model := range models {
 		names[i] = model.name
 	}
-	return strings.Join(names, ", ")
+	return names
 }
 
 // chooseModel returns the model that is asked for or else the one that fits, if it has every operation.
@@ -61,7 +67,7 @@ func (o Options) chooseModel(history *histories.History) (Model, error) {
 		}))
 	}
 	fitting := slices.DeleteFunc(o.models(), func(m Model) bool { return m.refuse(samples) != nil })
-	switch names := namesOf(fitting); {
+	switch names := strings.Join(namesOf(fitting), ", "); {
 	case len(fitting) == 1 || names == "register, kv": // those two agree on cas
 		return fitting[0], nil
 	case len(fitting) > 1:

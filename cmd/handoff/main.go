@@ -48,6 +48,7 @@ Exit status: 0 ok, 1 violation, 2 error or wrong usage, 3 unknown. Only 0 is a p
 		a.verifyCommand(),
 		a.checkCommand(),
 		a.exploreCommand(),
+		a.replayCommand(),
 		a.bugsCommand(),
 		a.guardsCommand(),
 		a.docsCommand(),
