@@ -34,7 +34,7 @@ func (s *search[S]) counterexample() checker.Result {
 
 	w := newWalk(s.machine)
 	for _, marked := range onPath[1:] {
-		if !w.takeFirst(func(print uint64) bool { return marked[print] }) {
+		if !w.takeFirst(func(fp uint64) bool { return marked[fp] }) {
 			return notDeterministic
 		}
 	}
@@ -109,7 +109,7 @@ func (scan *scanner[S]) leadingTo(depth int, targets printSet) printSet {
 	states := printSet{}
 	scan.each(depth, func(x *stepper[S], state *S) {
 		x.expand(state)
-		if slices.ContainsFunc(x.prints, func(print uint64) bool { return targets[print] }) {
+		if slices.ContainsFunc(x.prints, func(fp uint64) bool { return targets[fp] }) {
 			mu.Lock()
 			defer mu.Unlock()
 			states[x.fingerprint(state)] = true

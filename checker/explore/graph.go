@@ -81,8 +81,8 @@ func (g *graph) link(t *table, states uint32, workers int) bool {
 	g.places = make([]place, states)
 	inRanges(workers, len(g.blocks), 1, func(_, index, _ int) {
 		b := g.blocks[index]
-		for i, print := range b.prints {
-			numbers[t.slotOf(print)] = b.first + uint32(i)
+		for i, fp := range b.prints {
+			numbers[t.slotOf(fp)] = b.first + uint32(i)
 			b.places[i].block = uint32(index)
 		}
 		copy(g.places[b.first:], b.places)
@@ -125,9 +125,9 @@ func (r *edgeRecorder) addEdge(target uint64, c class) {
 	r.draft.classes = append(r.draft.classes, c)
 }
 
-func (r *edgeRecorder) endState(print uint64, o obligations) {
+func (r *edgeRecorder) endState(fp uint64, o obligations) {
 	end := uint32(len(r.draft.classes))
-	r.draft.prints = append(r.draft.prints, print)
+	r.draft.prints = append(r.draft.prints, fp)
 	r.draft.places = append(r.draft.places, place{start: r.start, end: end, obligations: o})
 	r.start = end
 }

@@ -30,10 +30,11 @@ func newTable(workers int, reserve func(bytes uint64) bool) *table {
 }
 
 // insertAll adds a batch of fingerprints and returns, in the memory of fresh, the positions of those
-// that were new. Zeros are skipped. It fails if the table would outgrow the memory limit.
-func (t *table) insertAll(prints []uint64, fresh []int) ([]int, bool) {
+// that were new. Zeros are skipped. If the table would outgrow the memory limit, it adds none, and
+// reserve has ended the search.
+func (t *table) insertAll(prints []uint64, fresh []int) []int {
 	if !t.makeRoom(len(prints)) {
-		return fresh, false
+		return fresh[:0]
 	}
 	t.touch(prints)
 	absent := t.notInBucket(prints, slices.Grow(fresh, len(prints))[:len(prints)])
@@ -45,17 +46,17 @@ func (t *table) insertAll(prints []uint64, fresh []int) ([]int, bool) {
 	}
 	t.growing.RUnlock()
 	t.reserved.Add(int64(len(fresh) - len(prints)))
-	return fresh, true
+	return fresh
 }
 
 // notInBucket returns the positions of the fingerprints that are neither zero nor in their own
 // bucket. Most are there, and this finds them without a branch to mispredict.
 func (t *table) notInBucket(prints []uint64, positions []int) []int {
 	slots, shift, count := t.slots, t.shift, 0
-	for i, print := range prints {
-		b := (*[bucketSlots]uint64)(slots[bucketOf(print, shift):])
-		nearest := min(print, print^atomic.LoadUint64(&b[0]), print^atomic.LoadUint64(&b[1]),
-			print^atomic.LoadUint64(&b[2]), print^atomic.LoadUint64(&b[3]))
+	for i, fp := range prints {
+		b := (*[bucketSlots]uint64)(slots[bucketOf(fp, shift):])
+		nearest := min(fp, fp^atomic.LoadUint64(&b[0]), fp^atomic.LoadUint64(&b[1]),
+			fp^atomic.LoadUint64(&b[2]), fp^atomic.LoadUint64(&b[3]))
 		positions[count] = i
 		count += int((nearest | -nearest) >> 63)
 	}
@@ -63,16 +64,16 @@ func (t *table) notInBucket(prints []uint64, positions []int) []int {
 }
 
 // bucketOf returns the slot at which the search for a fingerprint starts.
-func bucketOf(print uint64, shift uint) uint64 { return print >> (shift & 63) &^ (bucketSlots - 1) }
+func bucketOf(fp uint64, shift uint) uint64 { return fp >> (shift & 63) &^ (bucketSlots - 1) }
 
-func insert(slots []uint64, at, print uint64) bool {
+func insert(slots []uint64, at, fp uint64) bool {
 	for {
 		switch held := atomic.LoadUint64(&slots[at]); {
-		case held == print:
+		case held == fp:
 			return false
 		case held != 0:
 			at = (at + 1) & uint64(len(slots)-1)
-		case atomic.CompareAndSwapUint64(&slots[at], 0, print):
+		case atomic.CompareAndSwapUint64(&slots[at], 0, fp):
 			return true
 		}
 	}
@@ -111,9 +112,9 @@ func (t *table) grow(needed int64) bool {
 	old, slots, shift := t.slots, make([]uint64, len(t.slots)<<bits), t.shift-bits
 	useHugePages(slots)
 	inRanges(t.workers, len(old), 1<<16, func(_, from, to int) {
-		for _, print := range old[from:to] {
-			if print != 0 {
-				insert(slots, bucketOf(print, shift), print)
+		for _, fp := range old[from:to] {
+			if fp != 0 {
+				insert(slots, bucketOf(fp, shift), fp)
 			}
 		}
 		release(old[from:to])
@@ -123,9 +124,9 @@ func (t *table) grow(needed int64) bool {
 }
 
 // slotOf returns where a fingerprint is stored. It must be there, and the search must be over.
-func (t *table) slotOf(print uint64) uint64 {
-	at := bucketOf(print, t.shift)
-	for t.slots[at] != print {
+func (t *table) slotOf(fp uint64) uint64 {
+	at := bucketOf(fp, t.shift)
+	for t.slots[at] != fp {
 		at = (at + 1) & uint64(len(t.slots)-1)
 	}
 	return at
@@ -135,8 +136,8 @@ func (t *table) slotOf(print uint64) uint64 {
 func (t *table) replaceBySlots(prints []uint64) {
 	for batch := range slices.Chunk(prints, batchSuccessors) {
 		t.touch(batch)
-		for i, print := range batch {
-			batch[i] = t.slotOf(print)
+		for i, fp := range batch {
+			batch[i] = t.slotOf(fp)
 		}
 	}
 }
@@ -145,7 +146,7 @@ func (t *table) replaceBySlots(prints []uint64) {
 // cache misses together.
 func (t *table) touch(prints []uint64) {
 	slots, shift := t.slots, t.shift&63
-	for _, print := range prints {
-		atomic.LoadUint64(&slots[print>>shift])
+	for _, fp := range prints {
+		atomic.LoadUint64(&slots[fp>>shift])
 	}
 }

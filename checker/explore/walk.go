@@ -22,7 +22,7 @@ func newWalk[S any](machine *model.Machine[S]) *walk[S] {
 }
 
 // takeFirst takes the first step to a state that is wanted, and reports whether there was one.
-func (w *walk[S]) takeFirst(wanted func(print uint64) bool) bool {
+func (w *walk[S]) takeFirst(wanted func(fp uint64) bool) bool {
 	w.expand(&w.state)
 	nth := slices.IndexFunc(w.prints, wanted)
 	if nth >= 0 {
@@ -34,8 +34,8 @@ func (w *walk[S]) takeFirst(wanted func(print uint64) bool) bool {
 // takeChange takes the nth of the steps that change the state.
 func (w *walk[S]) takeChange(nth int) bool {
 	own := w.fingerprint(&w.state)
-	return w.takeFirst(func(print uint64) bool {
-		if print != own {
+	return w.takeFirst(func(fp uint64) bool {
+		if fp != own {
 			nth--
 		}
 		return nth < 0

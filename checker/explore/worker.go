@@ -69,7 +69,7 @@ func (w *worker[S]) flush() {
 		sound = w.checkSteps(p, start) && sound
 		start = p.end
 	}
-	w.fresh, _ = w.search.table.insertAll(w.prints, w.fresh[:0]) // a failure has ended the watch
+	w.fresh = w.search.table.insertAll(w.prints, w.fresh[:0])
 	if !w.keepFresh() || !sound {
 		w.search.troubled.Store(true)
 	}
@@ -83,12 +83,12 @@ func (w *worker[S]) checkSteps(p parent[S], start int) bool {
 	rules := &w.search.rules
 	own, prints := w.fingerprint(p.state), w.prints[start:p.end]
 	changes := 0
-	for i, print := range prints {
+	for i, fp := range prints {
 		var keep uint64
-		if print != own {
+		if fp != own {
 			keep = 1
 		}
-		prints[i] = print * keep
+		prints[i] = fp * keep
 		changes += int(keep)
 	}
 	w.transitions += int64(changes)
@@ -102,8 +102,8 @@ func (w *worker[S]) checkSteps(p parent[S], start int) bool {
 	if len(rules.everyStep)+len(rules.someStep) == 0 {
 		return true
 	}
-	for i, print := range prints {
-		if next := &w.out.States()[start+i]; print != 0 {
+	for i, fp := range prints {
+		if next := &w.out.States()[start+i]; fp != 0 {
 			if rules.brokenAcross(p.state, next) != "" {
 				return false
 			}
@@ -115,12 +115,12 @@ func (w *worker[S]) checkSteps(p parent[S], start int) bool {
 
 func (w *worker[S]) recordEdges(p parent[S], own uint64, start int) {
 	for i, way := range w.out.Ways()[start:p.end] {
-		if print := w.prints[start+i]; print != 0 {
+		if fp := w.prints[start+i]; fp != 0 {
 			move, class := &w.machine.Moves[way.Move], unfair
 			if move.Fairness != model.Unfair {
 				class = w.edges.classOf(classKey{move.Identity(p.state, int(way.Index)), uint64(way.Move)}, move.Fairness)
 			}
-			w.edges.addEdge(print, class)
+			w.edges.addEdge(fp, class)
 		}
 	}
 	w.edges.endState(own, w.search.rules.obligationsIn(p.state, w.met))
