@@ -165,7 +165,7 @@ func (r *run) operation(s *source) error {
 	case "info":
 		return r.complete(s, Info, when)
 	}
-	return fmt.Errorf("the type is %.40s, but must be invoke, ok, fail or info", e.kind)
+	return fmt.Errorf("the type is %.40q, but must be invoke, ok, fail or info", e.kind)
 }
 
 func (s *source) checkOperation() error {

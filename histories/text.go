@@ -7,24 +7,35 @@ import (
 	"io"
 	"regexp"
 	"strings"
+
+	"github.com/acarl005/stripansi"
 )
 
-// table reads Jepsen's history.txt, in which every line is an operation.
+// table reads Jepsen's history.txt, in which every line is an operation or the rest of an error.
 type table struct {
-	in    *window
-	names names
+	in      *window
+	names   names
+	inError bool // the last operation may have free text, which may have several lines
 }
 
+var partOfRow = regexp.MustCompile(`^\d+\s*(?:\t|$)|:(?:invoke|ok|fail|info)\s`)
+
 func (t *table) next(e *event) error {
-	_, err := t.in.peek()
-	if *e = (event{line: t.in.line}); err != nil {
-		return err
+	for {
+		_, err := t.in.peek()
+		if *e = (event{line: t.in.line}); err != nil {
+			return err
+		}
+		line, err := t.in.takeLine()
+		if err != nil {
+			return err
+		}
+		if !t.inError || partOfRow.Match(line) {
+			err := parseRow(line, e, t.names)
+			t.inError = e.isNemesis() || bytes.Count(line, []byte("\t")) > 3
+			return err
+		}
 	}
-	line, err := t.in.takeLine()
-	if err != nil {
-		return err
-	}
-	return parseRow(line, e, t.names)
 }
 
 // console reads Jepsen's log, in which operations are the rows that certain loggers print. Rows
@@ -51,7 +62,10 @@ func (c *console) next(e *event) error {
 		} else if err != nil {
 			return err
 		}
-		if line = bytes.TrimSpace(line); len(line) == 0 || isComment(line) {
+		if bytes.IndexByte(line, '\x1b') >= 0 { // a terminal's colours
+			line = []byte(stripansi.Strip(string(line)))
+		}
+		if trimmed := bytes.TrimSpace(line); len(trimmed) == 0 || isComment(trimmed) {
 			continue
 		}
 		c.text = true

@@ -62,7 +62,22 @@ func (w *window) grow() error {
 		w.end = errors.New("the compressed file is cut short")
 	}
 	w.data = w.buffer[:filled]
+	endLinesWithLF(w.data)
 	return nil
+}
+
+// endLinesWithLF replaces each carriage return that ends a line by itself.
+func endLinesWithLF(text []byte) {
+	for {
+		i := bytes.IndexByte(text, '\r')
+		if i < 0 || i == len(text)-1 {
+			return
+		}
+		if text[i+1] != '\n' {
+			text[i] = '\n'
+		}
+		text = text[i+1:]
+	}
 }
 
 func (w *window) consume(n int) {

@@ -27,6 +27,9 @@ func (k *key[S, I, O]) captions(ops []int) []caption {
 		op := k.ops[index]
 		details := strings.TrimSpace(k.label() + clip(op.Client) + " " + where(op, "") + ", " + duration(op))
 		captions[i] = caption{op: index, client: op.Client, text: k.describe(op), details: details}
+		if op.Client != "" { // Porcupine only numbers its rows
+			captions[i].text = clip(op.Client) + ": " + captions[i].text
+		}
 		if op.Outcome == InDoubt {
 			captions[i].text += " (in doubt)"
 		}

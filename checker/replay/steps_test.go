@@ -1,0 +1,62 @@
+package replay_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/handoff-protocols/handoff/checker"
+	"github.com/handoff-protocols/handoff/checker/conform"
+	"github.com/handoff-protocols/handoff/checker/replay"
+	"github.com/handoff-protocols/handoff/histories"
+	"github.com/handoff-protocols/handoff/model/twophase"
+)
+
+// record returns the lines of a run with the steps, and then a get of each result.
+func record(t *testing.T, spec, actions string, results ...any) []string {
+	var file strings.Builder
+	r := histories.NewRecorder(&file, histories.Header{})
+	for action := range strings.FieldsSeq(actions) {
+		step := histories.Step{Spec: spec, Instance: "i", Action: action, Args: []histories.Arg{histories.Text("manager", "m0")}}
+		if err := r.Node("n", 1).Record(step); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for _, result := range results {
+		r.Invoke("get", "k", nil).OK(result)
+	}
+	return slices.Collect(strings.Lines(file.String()))
+}
+
+func TestBothHalvesCount(t *testing.T) {
+	const ok, violation, unknown = checker.OK, checker.Violation, checker.Unknown
+	options := replay.Options{Specs: []conform.Spec{conform.To(twophase.Spec(twophase.Bounds{Managers: 2}))}}
+	for name, c := range map[string]struct {
+		lines []string
+		want  [3]checker.Verdict // the whole, the steps and the operations
+	}{
+		"both good":             {record(t, "twophase", "Prepare Hear", nil), [...]checker.Verdict{ok, ok, ok}},
+		"only steps":            {record(t, "twophase", "Prepare Hear"), [...]checker.Verdict{ok, ok, unknown}},
+		"only operations":       {record(t, "twophase", "", nil), [...]checker.Verdict{ok, unknown, ok}},
+		"a bad step":            {record(t, "twophase", "Hear", nil), [...]checker.Verdict{violation, violation, ok}},
+		"a bad read":            {record(t, "twophase", "Prepare", 1), [...]checker.Verdict{violation, ok, violation}},
+		"a missing step":        {slices.Delete(record(t, "twophase", "Prepare Hear", nil), 1, 2), [...]checker.Verdict{unknown, unknown, unknown}},
+		"a gap after a refusal": {slices.Delete(record(t, "twophase", "Hear Prepare Hear"), 2, 3), [...]checker.Verdict{unknown, unknown, unknown}},
+		"a torn last line":      {append(record(t, "twophase", "Prepare"), `{"node":"n","inc`), [...]checker.Verdict{ok, ok, unknown}},
+	} {
+		r := replay.Stream(t.Context(), "f", strings.NewReader(strings.Join(c.lines, "")), options)
+		if got := [...]checker.Verdict{r.Verdict, r.Conformance.Verdict, r.Linearizability.Verdict}; got != c.want {
+			t.Errorf("%s: got %s, want %s: %s", name, got, c.want, r.Reason)
+		}
+		if r.Verdict == violation && (r.Rule == "" || len(r.Trace) == 0) {
+			t.Errorf("%s: no rule or no trace: %+v", name, r.Result)
+		}
+	}
+}
+
+func TestAStepWithoutASpecIsNeverOK(t *testing.T) {
+	got := replay.Stream(t.Context(), "f", strings.NewReader(strings.Join(record(t, "elsewhere", "Prepare", nil), "")), replay.Options{})
+	if got.Verdict == checker.OK || !strings.Contains(got.Reason, "elsewhere") {
+		t.Errorf("got %s: %s", got.Verdict, got.Reason)
+	}
+}
