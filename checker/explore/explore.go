@@ -112,9 +112,13 @@ func (s *search[S]) unreached() []string {
 			missed = append(missed, "the action "+move.Name)
 		}
 	}
+	met := map[string]bool{} // by name, since a world has a copy of a rule for each instance
 	for i, rule := range s.machine.Rules {
+		met[rule.Name] = met[rule.Name] || s.anyWorker(func(w *worker[S]) bool { return w.met[i] })
+	}
+	for _, rule := range s.machine.Rules {
 		switch {
-		case s.anyWorker(func(w *worker[S]) bool { return w.met[i] }):
+		case met[rule.Name]:
 		case rule.Kind == model.SometimesRule || rule.Kind == model.SomeStepRule:
 			missed = append(missed, fmt.Sprintf("the situation %q", rule.Name))
 		case rule.Kind == model.LeadsToRule:
