@@ -80,5 +80,6 @@ func (r *register) isIllegal(e *effort, ev evidence, steps int64) bool {
 	if d := part.withoutSearch(); d.outcome != undecided {
 		return d.outcome == illegal
 	}
+	part.assignKinds()
 	return part.search(e, part.prefix(never), steps).outcome == illegal
 }

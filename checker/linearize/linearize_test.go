@@ -53,6 +53,16 @@ func TestBusyClients(t *testing.T) {
 	}
 }
 
+// Plain Porcupine would need gigabytes.
+func TestALongViolationWithABareModel(t *testing.T) {
+	bare := sequential.Model[int, input, output]{Apply: sequential.Register(0).Apply}
+	ops := withoutRevisions(generate(workload.Shape{Operations: 30_000, Clients: 3, Spread: 0.8, Flaw: workload.Stale}))
+	got := Check(t.Context(), bare, ops, checker.Limits{Memory: 256 << 20})
+	if got.Verdict != checker.Violation || !strings.Contains(got.Reason, "returned {Value:30001 Refused:false}, but it could only") {
+		t.Errorf("got %s: %s", got.Verdict, got.Reason)
+	}
+}
+
 func TestRevisionsNeedNoSearch(t *testing.T) {
 	model := sequential.Register(0)
 	k := split(&model, generate(workload.Shape{Operations: 10_000, Clients: 50, Values: 5, CompareAndSet: true, Spread: 1}))[0]

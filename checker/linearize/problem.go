@@ -12,7 +12,7 @@ const never = math.MaxInt64
 // span is when an operation ran, and what the search may assume about it.
 type span struct {
 	call, ret int64
-	kind      int32 // operations in doubt that share a kind above 0 are interchangeable
+	kind      int32 // operations that share a kind above 0 differ only in their times
 	readOnly  bool  // it never changes the state
 	blind     bool  // it is legal in every state, and leaves the same one
 	idle      bool  // it is in doubt, and nothing could have observed it

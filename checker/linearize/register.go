@@ -41,7 +41,6 @@ func newRegister(spans []span, ops []access, values int) *register {
 		}
 	}
 	r.confirmObserved()
-	r.groupDoubts()
 	return r
 }
 
@@ -117,15 +116,15 @@ func (r *register) confirmObserved() {
 	}
 }
 
-func (r *register) groupDoubts() {
+// assignKinds prepares for a search.
+func (r *register) assignKinds() {
 	kinds := map[access]int32{}
-	for op := range r.spans {
-		s := &r.spans[op]
-		if s.kind = 0; s.inDoubt() && !s.idle {
-			if kinds[r.ops[op]] == 0 {
-				kinds[r.ops[op]] = int32(len(kinds) + 1)
+	for op, a := range r.ops {
+		if s := &r.spans[op]; !s.readOnly {
+			if kinds[a] == 0 {
+				kinds[a] = int32(len(kinds) + 1)
 			}
-			s.kind = kinds[r.ops[op]]
+			s.kind = kinds[a]
 		}
 	}
 }
@@ -134,6 +133,7 @@ func (r *register) decide(e *effort) decision {
 	if d := r.withoutSearch(); d.outcome != undecided {
 		return d
 	}
+	r.assignKinds()
 	d := r.byWindows(e, r.refuteWindow)
 	if d.outcome == illegal && d.suspects == nil {
 		d.suspects = r.certainBetween(0, d.horizon)

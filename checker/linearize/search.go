@@ -23,7 +23,7 @@ func (e *effort) spent() bool { return e.steps <= 0 || e.ctx.Err() != nil }
 // the cut? Those that return at or after the cut, or are in doubt, may be left out.
 type window[S comparable] struct {
 	start S
-	ops   []int
+	ops   []int // in order
 	cut   int64
 }
 
@@ -40,23 +40,13 @@ type move[S comparable] struct {
 	state S
 }
 
-// node is the state that Porcupine sees. It keeps the way there, which takes no part in equality.
+// node is the state that Porcupine sees. Only its state and doubtful take part in equality.
 type node[S comparable] struct {
 	move[S]
-	parent    *node[S]
-	lastDoubt *node[S] // the latest node on the way that an operation in doubt led to
-	exhausted bool     // a read was legal here
-}
-
-func (n *node[S]) followsDoubt() bool { return n.lastDoubt == n }
-
-func (n *node[S]) took(doubt int) bool {
-	for at := n.lastDoubt; at != nil; at = at.parent.lastDoubt {
-		if at.op == doubt {
-			return true
-		}
-	}
-	return false
+	doubtful bool // an operation in doubt led here
+	closed   bool // the search goes no further from here, for now
+	parent   *node[S]
+	choices
 }
 
 func (n *node[S]) path() []move[S] {
@@ -68,105 +58,91 @@ func (n *node[S]) path() []move[S] {
 	return path
 }
 
-// candidate is the input that Porcupine sees. The cut is an operation too, with a nil candidate.
-type candidate struct {
-	op   int
-	twin int // the previous operation in doubt of the same kind, or -1
-}
-
 type searcher[S comparable] struct {
 	*problem[S]
+	window[S]
 	ctx      context.Context
-	steps    int64 // that are left
-	past     *node[S]
+	steps    int64    // that are left
+	past     *node[S] // stands for every state after the cut, once that is reached
 	furthest *node[S]
 	frontier int
+	slice    *slice[S] // nil if Porcupine sees the whole window
 }
-
-var stateSeed = maphash.MakeSeed()
 
 // search asks Porcupine about a window, and gives up after the given number of steps.
 func (p *problem[S]) search(e *effort, w window[S], steps int64) attempt[S] {
 	root := &node[S]{move: move[S]{state: w.start}}
 	steps = min(steps, e.steps)
-	s := &searcher[S]{problem: p, ctx: e.ctx, steps: steps, furthest: root, frontier: -1}
-	found := porcupine.CheckOperations(porcupine.Model{
-		Init: func() any { return root },
-		Step: func(state, input, _ any) (bool, any) {
-			next := s.take(state.(*node[S]), input.(*candidate))
-			return next != nil, next
-		},
-		Equal: func(a, b any) bool {
-			m, n := a.(*node[S]), b.(*node[S])
-			return m.state == n.state && m.followsDoubt() == n.followsDoubt()
-		},
-		Hash: func(state any) uint64 { return maphash.Comparable(stateSeed, state.(*node[S]).state) },
-	}, p.operations(w))
+	s := &searcher[S]{problem: p, window: w, ctx: e.ctx, steps: steps, furthest: root, frontier: -1}
+	if len(w.ops) <= widest {
+		s.ask(root, w.ops)
+	} else {
+		s.sweep(root)
+	}
 	e.steps -= steps - s.steps
 	a := attempt[S]{outcome: illegal, path: s.furthest.path(), frontier: s.frontier}
-	if found {
+	if s.past != nil {
 		a.outcome = legal
-	} else if s.steps <= 0 || e.ctx.Err() != nil { // the refusals were forced
+	} else if s.stopped() { // the refusals were forced
 		a.outcome = undecided
 	}
 	return a
 }
 
-func (p *problem[S]) operations(w window[S]) []porcupine.Operation {
-	candidates := make([]candidate, len(w.ops))
-	operations := make([]porcupine.Operation, len(w.ops), len(w.ops)+1)
-	latest := map[int32]int{}
-	for i, op := range w.ops {
-		s := p.spans[op]
-		candidates[i] = candidate{op: op, twin: -1}
-		if s.kind > 0 {
-			if twin, ok := latest[s.kind]; ok && twin < op {
-				candidates[i].twin = twin
-			}
-			latest[s.kind] = op
-		}
-		operations[i] = porcupine.Operation{Input: &candidates[i], Call: s.call, Return: s.ret}
+func (s *searcher[S]) stopped() bool { return s.steps <= 0 || s.ctx.Err() != nil }
+
+var stateSeed = maphash.MakeSeed()
+
+// ask runs Porcupine from a node. It succeeds just when it reaches the cut, which take notes.
+func (s *searcher[S]) ask(start *node[S], ops []int) {
+	porcupine.CheckOperations(porcupine.Model{
+		Init: func() any { return start },
+		Step: func(state, input, _ any) (bool, any) {
+			next := s.take(state.(*node[S]), input.(*int))
+			return next != nil, next
+		},
+		Equal: func(a, b any) bool {
+			m, n := a.(*node[S]), b.(*node[S])
+			return m.state == n.state && m.doubtful == n.doubtful
+		},
+		Hash: func(state any) uint64 { return maphash.Comparable(stateSeed, state.(*node[S]).state) },
+	}, s.operations(ops))
+}
+
+// operations gives Porcupine pointers to the indices. The cut is an operation too, with a nil one.
+func (s *searcher[S]) operations(ops []int) []porcupine.Operation {
+	operations := make([]porcupine.Operation, len(ops), len(ops)+1)
+	for i, op := range ops {
+		operations[i] = porcupine.Operation{Input: &ops[i], Call: s.spans[op].call, Return: s.spans[op].ret}
 	}
-	return append(operations, porcupine.Operation{Input: (*candidate)(nil), Call: w.cut, Return: w.cut})
+	return append(operations, porcupine.Operation{Input: (*int)(nil), Call: s.cut, Return: s.cut})
 }
 
 // take returns the node after an operation, or nil to refuse it. Past the cut, anything goes.
-func (s *searcher[S]) take(from *node[S], c *candidate) *node[S] {
-	switch {
-	case s.past != nil:
+func (s *searcher[S]) take(from *node[S], op *int) *node[S] {
+	if s.past != nil {
 		return s.past
-	case c == nil:
+	}
+	if from.open == nil {
+		s.findChoices(from)
+		from.closed = s.slice != nil && !s.slice.admit(from)
+	}
+	switch {
+	case from.closed || s.stopped():
+		return nil
+	case op == nil:
 		s.furthest, s.past = from, new(node[S])
 		return s.past
-	case s.steps <= 0 || s.ctx.Err() != nil:
+	}
+	if s.steps--; !s.worthTrying(from, *op) {
 		return nil
 	}
-	s.steps--
-	span := &s.spans[c.op]
-	if c.op > s.frontier && !span.inDoubt() {
-		s.frontier, s.furthest = c.op, from
-	}
-	if redundant(from, span, c) {
+	state, ok := s.step(from.state, *op)
+	doubtful := s.spans[*op].inDoubt()
+	if !ok || doubtful && state == from.state {
 		return nil
 	}
-	state, ok := s.step(from.state, c.op)
-	if !ok || span.inDoubt() && state == from.state {
-		return nil
-	}
-	from.exhausted = span.readOnly
-	next := &node[S]{move: move[S]{c.op, state}, parent: from, lastDoubt: from.lastDoubt}
-	if span.inDoubt() {
-		next.lastDoubt = next
-	}
-	return next
-}
-
-// redundant reports whether every order that takes this step has a counterpart that does not:
-//   - A read that is legal now may as well go now. If that led nowhere, nothing else will.
-//   - An operation in doubt that is overwritten at once may as well be left out.
-//   - Interchangeable operations in doubt may as well go in the order of their calls.
-func redundant[S comparable](from *node[S], s *span, c *candidate) bool {
-	return from.exhausted || s.blind && from.followsDoubt() || c.twin >= 0 && !from.took(c.twin)
+	return &node[S]{move: move[S]{*op, state}, doubtful: doubtful, parent: from}
 }
 
 // prefix is the window from the very start to the cut, with everything that is in doubt.

@@ -32,6 +32,7 @@ func forRegisters(t *testing.T, unique func(*rapid.T) bool, property func(*rapid
 		c := registerCase{key: split(&model, ops)[0], valid: plainly(model, ops)}
 		slices.SortStableFunc(c.ops, func(a, b *registerOp) int { return cmp.Compare(a.Call, b.Call) })
 		c.r, c.states = c.asRegister(c.problem().spans)
+		c.r.assignKinds()
 		counts[property(t, c)]++
 	})
 	counts.need(t, outcomes...)
@@ -58,9 +59,9 @@ func (c registerCase) judge(t *rapid.T, d decision) string {
 
 // narrowWindows makes short histories take many windows.
 func narrowWindows(t *rapid.T) {
-	oldStride, oldMargin := stride, margin
-	t.Cleanup(func() { stride, margin = oldStride, oldMargin })
-	stride, margin = 1+uniform(t, 6), 1+uniform(t, 3)
+	oldStride, oldMargin, oldWidest := stride, margin, widest
+	t.Cleanup(func() { stride, margin, widest = oldStride, oldMargin, oldWidest })
+	stride, margin, widest = 1+uniform(t, 6), 1+uniform(t, 3), uniform(t, 24)
 }
 
 func TestSettlingAndPruningKeepTheVerdict(t *testing.T) {
@@ -75,6 +76,15 @@ func TestSettlingAndPruningKeepTheVerdict(t *testing.T) {
 		}
 		return "unchanged"
 	}, "confirmed", "dropped")
+}
+
+func TestSweep(t *testing.T) {
+	forRegisters(t, sometimes, func(t *rapid.T, c registerCase) string {
+		narrowWindows(t)
+		widest = 0
+		a := c.r.search(freely(), c.r.prefix(never), unlimited)
+		return c.judge(t, decision{outcome: a.outcome, order: opsOf(a.path)})
+	}, "valid", "invalid")
 }
 
 func TestZones(t *testing.T) {

@@ -5,10 +5,11 @@ import (
 	"slices"
 )
 
-// These trade speed against speed. No verdict depends on them, and tests shrink the first two.
+// No verdict depends on these sizes. Tests shrink them.
 var (
-	stride = 256 // operations that one window adds
-	margin = 32  // operations at the end of a window that the next one may reorder
+	stride = 256  // operations that one window adds
+	margin = 32   // operations at the end of a window that the next one may reorder
+	widest = 2048 // operations that Porcupine sees at once
 )
 
 const (
@@ -62,12 +63,13 @@ func (w *witness[S]) try(target int, helpers []int, stepsEach int64) attempt[S] 
 	for w.first < target && (w.placed[w.first] || w.spans[w.first].inDoubt()) {
 		w.first++
 	}
-	ops := slices.Sorted(slices.Values(helpers))
+	ops := slices.Clone(helpers)
 	for op := w.first; op < target; op++ {
 		if !w.placed[op] && !w.spans[op].inDoubt() {
 			ops = append(ops, op)
 		}
 	}
+	slices.Sort(ops)
 	return w.search(w.effort, window[S]{w.state(), ops, w.cutAt(target)}, stepsEach*int64(len(ops)+1))
 }
 
@@ -109,7 +111,6 @@ func (w *witness[S]) recover(stuck int) decision {
 	for length, reach := len(w.path), margin; !w.effort.spent(); reach *= 2 {
 		w.rewind(length - reach)
 		a := w.try(target, nil, thoroughSteps)
-		proven := a.outcome == illegal && len(w.path) == 0 && len(w.free(target)) == 0
 		if a.outcome != legal && reach <= 4*margin {
 			a = w.climb(target, a)
 		}
@@ -118,8 +119,8 @@ func (w *witness[S]) recover(stuck int) decision {
 				return decision{outcome: illegal, suspects: suspects}
 			}
 		}
-		if a.outcome != legal && !proven {
-			a = w.tryEverything(target, a)
+		if a.outcome != legal {
+			a = w.tryTogether(target, reach/margin, a)
 		}
 		if a.outcome == legal {
 			w.commit(a)
@@ -159,19 +160,24 @@ func (w *witness[S]) climb(target int, best attempt[S]) attempt[S] {
 // promising returns one free operation in doubt of each kind. First come those that unblock an
 // operation, then those that suit fewer states, so that the versatile ones are saved.
 func (w *witness[S]) promising(target int, taken []int, stuck attempt[S]) []int {
-	var helpers []int
-	seen := map[int32]bool{}
-	for _, op := range w.free(target) {
-		if kind := w.spans[op].kind; !slices.Contains(taken, op) && (kind == 0 || !seen[kind]) {
-			helpers, seen[kind] = append(helpers, op), true
+	var helpers []int // the kinds that were called last go first, each with its oldest member
+	places := map[int32]int{}
+	for _, op := range slices.Backward(w.free(target)) {
+		kind := w.spans[op].kind
+		switch place, seen := places[kind]; {
+		case slices.Contains(taken, op):
+		case seen && kind > 0:
+			helpers[place] = op
+		default:
+			places[kind], helpers = len(helpers), append(helpers, op)
 		}
 	}
 	blocked, useless := w.blocked(stuck), map[int]bool{}
 	for _, helper := range helpers {
 		useless[helper] = !w.unblocks(helper, blocked, stuck.path)
 	}
-	slices.SortFunc(helpers, func(a, b int) int {
-		return cmp.Or(falseFirst(useless[a], useless[b]), falseFirst(w.spans[a].blind, w.spans[b].blind), cmp.Compare(b, a))
+	slices.SortStableFunc(helpers, func(a, b int) int {
+		return cmp.Or(falseFirst(useless[a], useless[b]), falseFirst(!useless[a] && w.spans[a].blind, !useless[b] && w.spans[b].blind))
 	})
 	return helpers[:min(len(helpers), mostHelpers)]
 }
@@ -196,14 +202,20 @@ func (w *witness[S]) unblocks(helper, blocked int, path []move[S]) bool {
 	})
 }
 
-// tryEverything offers every free operation in doubt, and then takes back those that it can.
-// From the start of the history it does not give up.
-func (w *witness[S]) tryEverything(target int, last attempt[S]) attempt[S] {
+// tryTogether offers the free operations in doubt, a few of each kind, and then takes back those
+// that it can. From the start of the history it offers all of them, and does not give up.
+func (w *witness[S]) tryTogether(target, eachKind int, last attempt[S]) attempt[S] {
 	switch free := w.free(target); {
+	case len(free) == 0 && last.outcome == illegal:
 	case len(w.path) == 0:
 		last = w.try(target, free, unlimited/int64(target+1))
 	case len(free) > 0:
-		last = w.try(target, free, thoroughSteps)
+		offered := map[int32]int{}
+		last = w.try(target, slices.DeleteFunc(free, func(op int) bool {
+			kind := w.spans[op].kind
+			offered[kind]++
+			return kind > 0 && offered[kind] > eachKind
+		}), thoroughSteps)
 	}
 	if last.outcome != legal || target == len(w.spans) {
 		return last
