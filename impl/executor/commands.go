@@ -3,28 +3,18 @@ package executor
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 )
 
 // DefaultGrace is the time between asking a task to end and killing it.
 const DefaultGrace = 5 * time.Second
-
-// Each run has a random name. It is that of its scratch folder, which exists for
-// as long as its processes may, and they carry it in their environment.
-const (
-	runPrefix   = "run-"
-	runVariable = "HANDOFF_RUN"
-)
 
 // Config describes a [Commands] executor.
 type Config struct {
@@ -57,13 +47,17 @@ func New(config Config) (*Commands, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Commands{dir: dir, programs: map[string]string{}, grace: cmp.Or(config.Grace, DefaultGrace)}
+	c := &Commands{programs: map[string]string{}, grace: cmp.Or(config.Grace, DefaultGrace)}
 	for name, program := range config.Allow {
 		if c.programs[name], err = resolve(program); err != nil {
 			return nil, fmt.Errorf("cannot allow the command %q: %w", name, err)
 		}
 	}
 	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, err
+	}
+	// The kernel reports a process's working folder without links.
+	if c.dir, err = filepath.EvalSymlinks(dir); err != nil {
 		return nil, err
 	}
 	return c, nil
@@ -86,17 +80,13 @@ func (c *Commands) Run(ctx context.Context, task Task) Result {
 	if err := ctx.Err(); err != nil {
 		return notStarted(err)
 	}
-	run := runPrefix + rand.Text()
-	scratch := filepath.Join(c.dir, run)
-	if err := os.Mkdir(scratch, 0o700); err != nil {
+	r, err := newRun(c.dir)
+	if err != nil {
 		return notStarted(err)
 	}
-	cmd := exec.Command(program, task.Args...)
-	cmd.Dir = scratch
-	cmd.Env = append(baseEnvironment(scratch), "HANDOFF_TASK="+task.ID, runVariable+"="+run)
-	result := supervise(ctx, cmd, c.grace)
+	result := r.supervise(ctx, r.command(program, task), c.grace)
 	// A failure here leaves the folder, so Recover tries again and reports it.
-	_ = c.cleanUp(run)
+	_ = cleanUp(r)
 	return result
 }
 
@@ -108,43 +98,12 @@ func (c *Commands) refusal(command string) error {
 func notStarted(err error) Result { return Result{ExitCode: -1, Err: err} }
 
 // Recover deletes the scratch folders of runs that a crash cut short. On Linux it
-// first kills their processes, which it knows by a random mark and never by a
-// stored process id. Other systems offer no simple way to find them.
+// first kills their processes, never on the strength of a process id alone.
+// Other systems offer no simple way to find them.
 func (c *Commands) Recover() error {
-	entries, err := os.ReadDir(c.dir)
+	runs, err := runsIn(c.dir)
 	if err != nil {
 		return err
 	}
-	var runs []string
-	for _, entry := range entries {
-		if strings.HasPrefix(entry.Name(), runPrefix) {
-			runs = append(runs, entry.Name())
-		}
-	}
-	return c.cleanUp(runs...)
-}
-
-func (c *Commands) cleanUp(runs ...string) error {
-	err := killStrays(runs)
-	if err != nil {
-		return err
-	}
-	for _, run := range runs {
-		err = errors.Join(err, removeScratch(filepath.Join(c.dir, run)))
-	}
-	return err
-}
-
-// removeScratch also removes folders that the task made read-only.
-func removeScratch(dir string) error {
-	if os.RemoveAll(dir) == nil {
-		return nil
-	}
-	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() {
-			return os.Chmod(path, 0o700)
-		}
-		return err
-	})
-	return os.RemoveAll(dir)
+	return cleanUp(runs...)
 }

@@ -35,7 +35,7 @@ func awaitExit(cmd *exec.Cmd) {
 }
 
 // killStrays kills what is left of some runs, and waits until it is gone.
-func killStrays(runs []string) error {
+func killStrays(runs []run) error {
 	for deadline := time.Now().Add(strayPatience); len(runs) > 0; time.Sleep(2 * time.Millisecond) {
 		strays, err := findStrays(runs)
 		if err != nil || len(strays) == 0 {
@@ -51,56 +51,39 @@ func killStrays(runs []string) error {
 	return nil
 }
 
-// findStrays returns the processes that carry the mark of one of the runs, and
-// those that share a session with one: a session holds only its founder's offspring.
-func findStrays(runs []string) ([]process, error) {
-	entries, err := os.ReadDir("/proc")
+// findStrays returns the living processes of some runs. A recorded session id
+// may have been reused, so it counts only if a process in that session carries
+// the run's mark or works in its folder. One that left the session needs the mark.
+func findStrays(runs []run) ([]process, error) {
+	all, err := processes()
 	if err != nil {
 		return nil, fmt.Errorf("looking for the processes of tasks: %w", err)
 	}
-	var pids []int
-	sessions := map[int]bool{}
+	marks, recorded, confirmed := map[string]bool{}, map[int][]run{}, map[int]bool{}
+	for _, r := range runs {
+		marks[r.mark()] = true
+		if session, ok := r.session(); ok {
+			recorded[session] = append(recorded[session], r)
+		}
+	}
+	for _, p := range all {
+		if slices.ContainsFunc(recorded[p.session], p.belongsTo) {
+			confirmed[p.session] = true
+		}
+	}
+	return slices.DeleteFunc(all, func(p process) bool { return !confirmed[p.session] && !marks[p.mark()] }), nil
+}
+
+func processes() (all []process, err error) {
+	entries, err := os.ReadDir("/proc")
 	for _, entry := range entries {
 		if pid, err := strconv.Atoi(entry.Name()); err == nil {
-			pids = append(pids, pid)
-			if p, ok := markedProcess(pid, runs); ok {
-				sessions[p.session] = true
+			if p, alive := inspect(pid); alive {
+				all = append(all, p)
 			}
 		}
 	}
-	return inSessions(pids, sessions), nil
-}
-
-func inSessions(pids []int, sessions map[int]bool) (found []process) {
-	if len(sessions) == 0 {
-		return nil
-	}
-	for _, pid := range pids {
-		if p, alive := inspect(pid); alive && sessions[p.session] {
-			found = append(found, p)
-		}
-	}
-	return found
-}
-
-func markedProcess(pid int, runs []string) (process, bool) {
-	if !slices.Contains(runs, markOf(pid)) {
-		return process{}, false
-	}
-	// The second look shows that the id did not change hands in between.
-	p, alive := inspect(pid)
-	return p, alive && slices.Contains(runs, markOf(pid))
-}
-
-// markOf returns the run that a process belongs to, or "".
-func markOf(pid int) string {
-	environment, _ := os.ReadFile(fmt.Sprintf("/proc/%d/environ", pid)) // unreadable if it is gone or not ours
-	for variable := range strings.SplitSeq(string(environment), "\x00") {
-		if run, ok := strings.CutPrefix(variable, runVariable+"="); ok {
-			return run
-		}
-	}
-	return ""
+	return all, err
 }
 
 // A process is told from a later one with the same id by when it started.
@@ -122,6 +105,23 @@ func inspect(pid int) (p process, alive bool) {
 	return process{pid: pid, session: id, started: fields[startTime]}, err == nil
 }
 
+// What follows is unreadable, and so empty, if the process is gone or another user's.
+
+func (p process) mark() string {
+	environment, _ := os.ReadFile(fmt.Sprintf("/proc/%d/environ", p.pid))
+	for variable := range strings.SplitSeq(string(environment), "\x00") {
+		if mark, ok := strings.CutPrefix(variable, markVariable+"="); ok {
+			return mark
+		}
+	}
+	return ""
+}
+
+func (p process) belongsTo(r run) bool {
+	folder, _ := os.Readlink(fmt.Sprintf("/proc/%d/cwd", p.pid))
+	return strings.HasPrefix(folder, r.dir+"/") || p.mark() == r.mark()
+}
+
 // kill takes a handle (a pidfd) first and checks afterwards, so the signal
 // cannot reach another process that has been given the same id.
 func (p process) kill() {
@@ -133,4 +133,10 @@ func (p process) kill() {
 		_ = handle.Kill() // the next search finds it again if this failed
 	}
 	_ = handle.Release()
+}
+
+func (r run) session() (id int, recorded bool) {
+	text, _ := os.ReadFile(r.sessionFile())
+	id, err := strconv.Atoi(string(text))
+	return id, err == nil
 }

@@ -8,4 +8,4 @@ import "os/exec"
 func awaitExit(cmd *exec.Cmd) { _ = cmd.Wait() }
 
 // killStrays does nothing: without /proc, a task's processes cannot be told from others.
-func killStrays([]string) error { return nil }
+func killStrays([]run) error { return nil }

@@ -16,7 +16,7 @@ import (
 const drainTime = 200 * time.Millisecond
 
 // supervise runs cmd until it exits or ctx ends, and then ends its whole group.
-func supervise(ctx context.Context, cmd *exec.Cmd, grace time.Duration) Result {
+func (r run) supervise(ctx context.Context, cmd *exec.Cmd, grace time.Duration) Result {
 	// Linux sends the parent-death signal when the starting thread ends.
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
@@ -24,6 +24,7 @@ func supervise(ctx context.Context, cmd *exec.Cmd, grace time.Duration) Result {
 	if err != nil {
 		return notStarted(err)
 	}
+	r.recordSession(cmd.Process.Pid)
 	var output tail
 	drained := inBackground(func() { _, _ = io.Copy(&output, pipe) }) // ends when the pipe is closed
 	exited := inBackground(func() { awaitExit(cmd) })

@@ -54,11 +54,11 @@ func (a *acceptor) accept() {
 }
 
 func (a *acceptor) authenticate(raw net.Conn) {
-	s, err := secureAccepted(raw, a.Credential())
+	s, err := secureAccepted(raw, a.Credential(), a.lobby)
 	switch {
 	case err != nil:
 		a.turnAway(raw, err)
-		a.lobby.expel(raw)
+		s.Close()
 	case s.holder.Identity.Role.IsMember():
 		a.members.offer(s)
 	default:
@@ -131,7 +131,9 @@ func (a *acceptor) admit(s *socket) error {
 
 // release leaves the socket open for a moment, for the stream's status to get out.
 func (a *acceptor) release(s *socket) {
-	a.lobby.enter(s.NetConn())
+	if !s.closed.Load() {
+		a.lobby.enter(s.NetConn())
+	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.accepted[s.holder.Identity.Role]--

@@ -2,6 +2,7 @@ package transport
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -63,6 +64,10 @@ func (e *Endpoint) run(l *link) error {
 	writer.Wait()
 	e.untrack(l)
 	cause := context.Cause(l.ctx)
+	// After Disconnect, a member's queue holds only what was sent since.
+	if l.isCaller() || !errors.Is(cause, ErrDisconnected) {
+		e.discard(l.out)
+	}
 	e.emit(Event{Kind: Closed, Peer: l.peer, Err: cause})
 	return cause
 }
@@ -125,7 +130,6 @@ func (e *Endpoint) untrack(l *link) {
 	delete(e.links, l)
 	if l.isCaller() {
 		delete(e.callers, l.peer.Name)
-		e.discard(l.out)
 	}
 }
 

@@ -23,6 +23,8 @@ type socket struct {
 	peeked   []byte
 	quiet    atomic.Int32 // rounds of the patrol since the last read
 	streamed atomic.Bool  // the peer has opened its one stream
+	closed   atomic.Bool
+	lobby    *lobby // of an accepted socket
 }
 
 func (s *socket) Read(p []byte) (int, error) {
@@ -37,7 +39,13 @@ func (s *socket) Read(p []byte) (int, error) {
 }
 
 // Close skips TLS's farewell, which can block for seconds on a peer that does not read.
-func (s *socket) Close() error { return s.NetConn().Close() }
+func (s *socket) Close() error {
+	s.closed.Store(true)
+	if s.lobby != nil {
+		s.lobby.leave(s.NetConn())
+	}
+	return s.NetConn().Close()
+}
 
 // config returns the TLS settings of either side. Once the peer's chain is
 // verified, accept has the last word.
@@ -54,7 +62,7 @@ func (s *socket) config(accept func(credentials.Identity) error) *tls.Config {
 		InsecureSkipVerify: true,
 		VerifyConnection: func(state tls.ConnectionState) (err error) {
 			if s.holder, err = s.verifier.Verify(state.PeerCertificates); err != nil {
-				return fmt.Errorf("%w: the peer's: %w", ErrRejected, err)
+				return fmt.Errorf("%w: checking the peer: %w", ErrRejected, err)
 			}
 			return accept(s.holder.Identity)
 		},
@@ -62,8 +70,8 @@ func (s *socket) config(accept func(credentials.Identity) error) *tls.Config {
 }
 
 // secureAccepted authenticates whoever dialed raw.
-func secureAccepted(raw net.Conn, own *credentials.Credential) (*socket, error) {
-	s := &socket{verifier: own}
+func secureAccepted(raw net.Conn, own *credentials.Credential, from *lobby) (*socket, error) {
+	s := &socket{verifier: own, lobby: from}
 	s.Conn = tls.Server(raw, s.config(func(credentials.Identity) error { return nil }))
 	return s, s.Handshake()
 }

@@ -89,7 +89,8 @@ type Peer struct {
 // A Kind says what an [Event] reports.
 type Kind uint8
 
-// Each connection yields Opened, any number of Received, then Closed.
+// Each connection yields Opened, any number of Received, then Closed. What
+// was still queued for it is dropped before Closed is reported.
 const (
 	Opened Kind = iota + 1
 	Received
