@@ -1,0 +1,151 @@
+package replica
+
+import (
+	"fmt"
+	"slices"
+
+	"go.etcd.io/raft/v3"
+	"go.etcd.io/raft/v3/raftpb"
+	"go.etcd.io/raft/v3/tracker"
+	"google.golang.org/protobuf/encoding/protowire"
+)
+
+const (
+	// catchUpFactor is how far past its limits the log may grow for a follower that is catching up.
+	catchUpFactor = 16
+	// catchUpTimeouts is how long such a follower may be silent, as it is while it installs a snapshot.
+	catchUpTimeouts = 60
+)
+
+// Flush stores, applies and sends until nothing is left to do. It commits the caller's own writes to
+// the store too, but need not sync them. Once it has failed, the Replica does nothing more.
+func (r *Replica) Flush() (err error) {
+	if r.failure != nil {
+		return r.failure
+	}
+	defer r.catch(&err)
+	for r.serve(); r.raft.HasReady(); r.serve() {
+		r.handle(r.raft.Ready())
+	}
+	r.dropStaleStage()
+	r.compact()
+	must(r.store.Commit(false))
+	r.pumpStreams()
+	r.sendOutbox()
+	r.forgetStrangers()
+	return r.failure
+}
+
+// handle is one round of Flush. The order of its steps is what makes the group safe.
+func (r *Replica) handle(ready raft.Ready) {
+	if !raft.IsEmptyHardState(ready.HardState) {
+		r.log.setHardState(ready.HardState)
+	}
+	if !raft.IsEmptySnap(ready.Snapshot) {
+		r.install()
+	}
+	r.log.append(ready.Entries)
+	newMembers := r.apply(ready.CommittedEntries)
+	r.confirm(ready.ReadStates)
+
+	must(r.store.Err())
+	r.sendRaft(ready.Messages, promisesNothing)
+	// A member that forgot a change of members could wait for the vote of one that has left.
+	must(r.store.Commit(ready.MustSync || newMembers))
+	r.sendRaft(ready.Messages, func(m *raftpb.Message) bool { return !promisesNothing(m) })
+
+	r.raft.Advance(ready) // only now does a leader count its own copy
+	r.observe()
+}
+
+// promisesNothing reports whether a message may leave before the sender's disk is synced.
+func promisesNothing(m *raftpb.Message) bool {
+	kind := m.GetType()
+	return kind == raftpb.MsgApp || kind == raftpb.MsgHeartbeat || kind == raftpb.MsgHeartbeatResp
+}
+
+func (r *Replica) sendRaft(messages []*raftpb.Message, chosen func(*raftpb.Message) bool) {
+	for i, m := range messages {
+		to, known := r.names[m.GetTo()]
+		switch {
+		case !known || !chosen(m) || superseded(m, messages[i+1:]):
+		case m.GetType() == raftpb.MsgSnap:
+			r.startStream(m)
+		default:
+			r.noteSent(m)
+			r.config.Send(to, appendProto(r.envelope(kindRaft), m))
+		}
+	}
+}
+
+// superseded reports whether one of the next few messages says all that m does: m is a heartbeat, or
+// an append that only tells of the commit index.
+func superseded(m *raftpb.Message, later []*raftpb.Message) bool {
+	if m.GetType() != raftpb.MsgHeartbeat && (m.GetType() != raftpb.MsgApp || len(m.GetEntries()) > 0) {
+		return false
+	}
+	return slices.ContainsFunc(later[:min(len(later), MaxMembers)], func(next *raftpb.Message) bool {
+		return next.GetTo() == m.GetTo() && next.GetType() == m.GetType() && next.GetIndex() == m.GetIndex()
+	})
+}
+
+func (r *Replica) apply(entries []*raftpb.Entry) (newMembers bool) {
+	for _, entry := range entries {
+		r.log.applied.Index, r.log.applied.Term = entry.GetIndex(), entry.GetTerm()
+		if entry.GetType() == raftpb.EntryNormal {
+			r.applyProposals(entry.GetData())
+		} else {
+			r.applyRoster(entry.GetData())
+			newMembers = true
+		}
+	}
+	if len(entries) > 0 {
+		savePosition(r.store, appliedKey, r.log.applied)
+	}
+	return newMembers
+}
+
+func (r *Replica) applyProposals(pack []byte) {
+	r.office.uncommitted -= len(pack)
+	for len(pack) > 0 {
+		must(r.store.Err())
+		data, size := protowire.ConsumeBytes(pack)
+		if size < 0 {
+			must(fmt.Errorf("entry %d of the log is damaged", r.log.applied.Index))
+		}
+		r.log.applied.Proposals++
+		r.config.Machine.Apply(r.log.applied.Proposals, slices.Clip(data))
+		pack = pack[size:]
+	}
+}
+
+// compact cuts a log that has passed a limit, once that frees at least a quarter of the limit.
+func (r *Replica) compact() {
+	entries, bytes := r.config.LogEntries, r.config.LogBytes
+	r.log.trimCache(bytes / cacheShare)
+	if !r.log.exceeds(entries, bytes) {
+		return
+	}
+	cut := r.log.applied.Index
+	if !r.log.exceeds(entries*catchUpFactor, bytes*catchUpFactor) {
+		cut = min(cut, r.slowestFollower())
+	}
+	if cut >= r.log.cutFor(len(r.log.slots)-entries/4, r.log.bytes) || cut >= r.log.cutFor(len(r.log.slots), r.log.bytes-bytes/4) {
+		r.log.compact(min(cut, r.log.cutFor(entries/2, bytes/2)))
+	}
+}
+
+// slowestFollower returns the last entry that no live follower of this member needs.
+func (r *Replica) slowestFollower() uint64 {
+	slowest := r.log.last()
+	r.raft.WithProgress(func(id uint64, _ raft.ProgressType, progress tracker.Progress) {
+		holds := progress.Next - 1 // or will, once its snapshot has arrived
+		if progress.State == tracker.StateReplicate {
+			holds = progress.Match
+		}
+		if r.heardWithin(id, catchUpTimeouts*r.config.ElectionTimeout) && holds >= r.log.compacted.Index {
+			slowest = min(slowest, holds)
+		}
+	})
+	return slowest
+}

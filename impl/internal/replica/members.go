@@ -1,0 +1,316 @@
+package replica
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"unicode/utf8"
+
+	"go.etcd.io/raft/v3"
+	"go.etcd.io/raft/v3/raftpb"
+	"go.etcd.io/raft/v3/tracker"
+	"google.golang.org/protobuf/proto"
+)
+
+const maxName = 255
+
+// Member is one member of a group.
+type Member struct {
+	Name string
+	// Voter is false for a learner, which becomes a voter once it has caught up.
+	Voter bool
+	// Replaces names the member that will be removed once this one votes.
+	Replaces string
+}
+
+// seat is a Member as the group records it.
+type seat struct {
+	Name     string `json:"name"`
+	Voter    bool   `json:"voter,omitempty"`
+	Replaces string `json:"replaces,omitempty"`
+	Folder   uint64 `json:"folder,omitempty"` // known for every voter
+}
+
+// roster is a group's membership. An entry that changes it holds the whole of the new one.
+type roster struct {
+	Members []seat   `json:"members,omitempty"`
+	Retired []string `json:"retired,omitempty"`
+}
+
+func (m roster) find(name string) *seat {
+	if i := slices.IndexFunc(m.Members, func(s seat) bool { return s.Name == name }); i >= 0 {
+		return &m.Members[i]
+	}
+	return nil
+}
+
+func (m roster) retired(name string) bool { return slices.Contains(m.Retired, name) }
+
+func (m roster) voters() (names []string) {
+	for _, s := range m.Members {
+		if s.Voter {
+			names = append(names, s.Name)
+		}
+	}
+	return names
+}
+
+func (m roster) clone() roster { return roster{slices.Clone(m.Members), slices.Clone(m.Retired)} }
+
+func (m roster) without(name string) roster {
+	next := roster{Retired: append(slices.Clone(m.Retired), name)}
+	for _, s := range m.Members {
+		if s.Replaces == name {
+			s.Replaces = ""
+		}
+		if s.Name != name {
+			next.Members = append(next.Members, s)
+		}
+	}
+	return next
+}
+
+func (m roster) check() error {
+	if len(m.Members) > MaxMembers {
+		return fmt.Errorf("a group has at most %d members", MaxMembers)
+	}
+	if len(m.voters()) == 0 {
+		return errors.New("a group needs at least one voter")
+	}
+	for i, s := range m.Members {
+		if m.find(s.Name) != &m.Members[i] || m.retired(s.Name) {
+			return fmt.Errorf("the name %q has been used before", s.Name)
+		}
+		if err := checkName(s.Name); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func checkName(name string) error {
+	if name == "" || len(name) > maxName || !utf8.ValidString(name) {
+		return fmt.Errorf("the name %q is not 1 to %d bytes of UTF-8", name, maxName)
+	}
+	return nil
+}
+
+func (m roster) confState(idOf func(string) uint64) *raftpb.ConfState {
+	state := &raftpb.ConfState{AutoLeave: new(false)}
+	for _, s := range m.Members {
+		if s.Voter {
+			state.Voters = append(state.Voters, idOf(s.Name))
+		} else {
+			state.Learners = append(state.Learners, idOf(s.Name))
+		}
+	}
+	return state
+}
+
+// idOf derives a Raft ID. It avoids zero and the highest numbers, which Raft reserves.
+func (r *Replica) idOf(name string) uint64 {
+	sum := sha256.Sum256([]byte(r.config.Group + "\x00" + name))
+	return binary.BigEndian.Uint64(sum[:])>>1 | 1
+}
+
+func (r *Replica) learnNames() {
+	for _, s := range r.log.roster.Members {
+		r.names[r.idOf(s.Name)] = s.Name
+	}
+}
+
+// forgetStrangers bounds the names that are kept, once all answers have been sent.
+func (r *Replica) forgetStrangers() {
+	if len(r.names) > 2*MaxMembers {
+		maps.DeleteFunc(r.names, func(id uint64, name string) bool { return id != r.lead && r.log.roster.find(name) == nil })
+	}
+}
+
+// Members returns the members as of the last entry applied: none, until this one is in a group.
+func (r *Replica) Members() []Member {
+	var members []Member
+	for _, s := range r.log.roster.Members {
+		members = append(members, Member{s.Name, s.Voter, s.Replaces})
+	}
+	return members
+}
+
+// Replace adds a learner that takes the place of old once it has caught up. It removes any learner
+// that was to do so before.
+//
+// Like a proposal, the request may be lost, so repeat it until Members shows the learner. From then
+// on, whoever leads sees it through. While another change is under way, the error is ErrBusy.
+func (r *Replica) Replace(old, fresh string) error {
+	return r.change(func(m roster) (roster, error) {
+		if s := m.find(fresh); s != nil && (s.Replaces == old || m.retired(old)) {
+			return m, nil
+		}
+		if s := m.find(old); s == nil {
+			return m, fmt.Errorf("%q is not a member", old)
+		} else if !s.Voter {
+			m, old = m.without(old), s.Replaces
+		}
+		for _, s := range m.Members {
+			switch {
+			case old == "":
+			case s.Voter && (s.Replaces == old || s.Name == old && s.Replaces != ""):
+				return m, fmt.Errorf("%w: %q is taking the place of %q", ErrBusy, s.Name, s.Replaces)
+			case s.Replaces == old:
+				m = m.without(s.Name)
+			}
+		}
+		m.Members = append(m.Members, seat{Name: fresh, Replaces: old})
+		return m, nil
+	})
+}
+
+// Add is like Replace, but removes nobody.
+func (r *Replica) Add(name string) error {
+	return r.change(func(m roster) (roster, error) {
+		if m.find(name) == nil {
+			m.Members = append(m.Members, seat{Name: name})
+		}
+		return m, nil
+	})
+}
+
+// Remove is like Replace, but adds nobody. A leader that is asked to remove itself resigns instead,
+// and returns ErrNotLeader.
+func (r *Replica) Remove(name string) error {
+	if name == r.config.Name && r.office.leading && r.Resign() {
+		return ErrNotLeader
+	}
+	return r.change(func(m roster) (roster, error) {
+		switch s := m.find(name); {
+		case m.retired(name):
+			return m, nil
+		case s == nil:
+			return m, fmt.Errorf("%q is not a member", name)
+		case s.Voter && (name == r.config.Name || !r.liveQuorum(m.without(name))):
+			return m, fmt.Errorf("without %q, the group would have no quorum of live voters", name)
+		}
+		return m.without(name), nil
+	})
+}
+
+func (r *Replica) liveQuorum(m roster) bool {
+	live := slices.DeleteFunc(m.voters(), func(name string) bool {
+		return name != r.config.Name && !r.heardWithin(r.idOf(name), r.config.ElectionTimeout)
+	})
+	return len(live) > len(m.voters())/2
+}
+
+// change proposes an edited roster, which differs by at most one voter.
+func (r *Replica) change(edit func(roster) (roster, error)) (err error) {
+	if !r.office.leading {
+		return ErrNotLeader
+	}
+	defer r.catch(&err)
+	latest := r.log.roster
+	if r.office.proposed != nil {
+		latest = *r.office.proposed
+	}
+	next, err := edit(latest.clone())
+	if err != nil || slices.Equal(next.Members, latest.Members) {
+		return err
+	}
+	if err := next.check(); err != nil {
+		return err
+	}
+	if r.office.proposed != nil {
+		return fmt.Errorf("%w: another change of members is under way", ErrBusy)
+	}
+	r.proposeRoster(next)
+	return nil
+}
+
+func (r *Replica) proposeRoster(next roster) {
+	r.office.proposed = &next
+	// Raft wants some change here, and ignores one without an ID. The real ones follow from the roster.
+	must(r.raft.ProposeConfChange(&raftpb.ConfChangeV2{Changes: []*raftpb.ConfChangeSingle{{}}, Context: toJSON(next)}))
+}
+
+// continueReplacements takes the next step, if one is due: a promotion, a removal or a resignation.
+func (r *Replica) continueReplacements() {
+	current := r.log.roster
+	for i, s := range current.Members {
+		switch {
+		case !s.Voter && r.hasCaughtUp(s.Name):
+			next := current.clone()
+			next.Members[i].Voter, next.Members[i].Folder = true, r.folders[s.Name]
+			r.proposeRoster(next)
+			return
+		case !s.Voter || s.Replaces == "":
+		case s.Replaces == r.config.Name:
+			r.Resign()
+			return
+		case r.liveQuorum(current.without(s.Replaces)):
+			r.proposeRoster(current.without(s.Replaces))
+			return
+		}
+	}
+}
+
+func (r *Replica) hasCaughtUp(learner string) bool {
+	id := r.idOf(learner)
+	progress := r.progressOf(id)
+	return progress.State == tracker.StateReplicate && progress.Match >= r.office.caughtUp &&
+		r.office.caughtUp > 0 && r.folders[learner] != 0 && r.heardWithin(id, 2*r.heartbeat())
+}
+
+func (r *Replica) progressOf(member uint64) (found tracker.Progress) {
+	r.raft.WithProgress(func(id uint64, _ raft.ProgressType, progress tracker.Progress) {
+		if id == member {
+			found = progress
+		}
+	})
+	return found
+}
+
+func decodeChange(data []byte) (next roster, err error) {
+	change := &raftpb.ConfChangeV2{}
+	if err := proto.Unmarshal(data, change); err != nil {
+		return next, err
+	}
+	if err := json.Unmarshal(change.GetContext(), &next); err != nil {
+		return next, err
+	}
+	return next, next.check()
+}
+
+func (r *Replica) applyRoster(data []byte) {
+	next, err := decodeChange(data)
+	must(err)
+	previous := r.log.roster
+	r.log.setRoster(next)
+	r.learnNames()
+	r.office.proposed = nil
+	// Voters come first, so that Raft is never left with none.
+	for _, name := range next.voters() {
+		if s := previous.find(name); s == nil || !s.Voter {
+			r.reconfigure(raftpb.ConfChangeAddNode, name)
+		}
+	}
+	for _, s := range next.Members {
+		if !s.Voter && previous.find(s.Name) == nil {
+			r.reconfigure(raftpb.ConfChangeAddLearnerNode, s.Name)
+		}
+	}
+	for _, s := range previous.Members {
+		if next.find(s.Name) == nil {
+			r.reconfigure(raftpb.ConfChangeRemoveNode, s.Name)
+			delete(r.folders, s.Name)
+		}
+	}
+	r.observe()
+	r.config.Logger.Info("new members", "group", r.config.Group, "members", r.Members())
+	r.config.Machine.MembersChanged()
+}
+
+func (r *Replica) reconfigure(kind raftpb.ConfChangeType, name string) {
+	r.raft.ApplyConfChange(&raftpb.ConfChange{Type: kind.Enum(), NodeId: new(r.idOf(name))})
+}

@@ -1,0 +1,300 @@
+package storage
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"log/slog"
+	"os"
+	"sync/atomic"
+	"time"
+
+	"github.com/cockroachdb/pebble/v2"
+	"github.com/cockroachdb/pebble/v2/bloom"
+	"github.com/cockroachdb/pebble/v2/vfs"
+)
+
+const (
+	memTableBytes = 16 << 20
+	// cacheBytes covers the memtables too, which Pebble charges to its cache.
+	cacheBytes = 64 << 20
+	// maxStall is how long one disk operation may take before the disk counts as failed.
+	maxStall = time.Minute
+)
+
+// Options say which folder to open, and for whom.
+type Options struct {
+	Dir string
+	// Owner identifies the cluster and the member. A folder only ever opens for its first owner.
+	Owner string
+	// Logger defaults to slog's.
+	Logger *slog.Logger
+	// Fatal is called, at most once and from any goroutine, when the disk fails where no call can
+	// return the error. It should end the process: if it returns, Commit fails from then on, but a
+	// call under way may block and Pebble may panic. The default logs and exits with status 1.
+	Fatal func(error)
+
+	fs vfs.FS // for tests
+}
+
+// Disk is a Store in a data folder, kept by Pebble.
+type Disk struct {
+	diskReader
+	options  Options
+	lock     io.Closer
+	db       *pebble.DB
+	batch    *pebble.Batch
+	unsynced bool
+	wedged   atomic.Bool // Pebble failed in a way that leaves it unsafe to close
+	alarmed  atomic.Bool
+	failure  atomic.Pointer[error]
+}
+
+// Open opens a data folder, or creates it. Only its user may enter it.
+func Open(options Options) (*Disk, error) {
+	options.Logger = cmp.Or(options.Logger, slog.Default())
+	d := &Disk{options: options}
+	if err := d.open(); err != nil {
+		return nil, fmt.Errorf("cannot use the data folder %s: %w", options.Dir, err)
+	}
+	return d, nil
+}
+
+func (d *Disk) open() (err error) {
+	home := folder{cmp.Or(d.options.fs, vfs.Default), d.options.Dir}
+	if d.lock, err = home.claim(d.options.Owner); err != nil {
+		return err
+	}
+	if d.options.fs == nil {
+		err = os.Chmod(home.path, 0o700)
+	}
+	if err == nil {
+		d.db, err = pebble.Open(home.file(storeDir), d.pebbleOptions())
+	}
+	if err != nil {
+		return errors.Join(err, d.lock.Close())
+	}
+	d.batch = d.db.NewIndexedBatch()
+	d.diskReader = diskReader{d.batch, d}
+	return nil
+}
+
+func (d *Disk) pebbleOptions() *pebble.Options {
+	options := &pebble.Options{
+		FS:                 d.options.fs,
+		FormatMajorVersion: pebble.FormatValueSeparation,
+		CacheSize:          cacheBytes,
+		MemTableSize:       memTableBytes,
+		// Leave room for bursts, such as a snapshot, before writes stall.
+		MemTableStopWritesThreshold: 4,
+		L0StopWritesThreshold:       48,
+		// Free the space of a compacted log or a moved shard even if the store then falls idle.
+		FlushDelayDeleteRange: 10 * time.Second,
+		Logger:                pebbleLogger{d},
+		EventListener: &pebble.EventListener{
+			// Pebble would retry for ever, and stall writes meanwhile.
+			BackgroundError: d.alarm,
+			DataCorruption:  func(info pebble.DataCorruptionInfo) { d.fail(info.Details) },
+			DiskSlow:        d.slow,
+		},
+	}
+	options.Levels[0].FilterPolicy = bloom.FilterPolicy(10) // later levels inherit it
+	if options.FS == nil {
+		options.WithFSDefaults()
+	}
+	return options
+}
+
+// Set implements [Store].
+func (d *Disk) Set(key, value []byte) {
+	if d.Err() == nil {
+		d.fail(d.batch.Set(key, value, nil))
+	}
+}
+
+// Delete implements [Store].
+func (d *Disk) Delete(key []byte) {
+	if d.Err() == nil {
+		d.fail(d.batch.Delete(key, nil))
+	}
+}
+
+// DeleteRange implements [Store].
+func (d *Disk) DeleteRange(from, to []byte) {
+	if to == nil {
+		d.fail(errNoEnd)
+	}
+	if d.Err() == nil && bytes.Compare(from, to) < 0 {
+		d.fail(d.batch.DeleteRange(from, to, nil))
+	}
+}
+
+// Commit implements [Store].
+func (d *Disk) Commit(sync bool) error {
+	if d.Err() == nil && (!d.batch.Empty() || sync && d.unsynced) {
+		if err := d.write(sync); err != nil {
+			d.wedged.Store(true)
+			d.fail(err)
+		}
+	}
+	return d.Err()
+}
+
+func (d *Disk) write(sync bool) (err error) {
+	defer func() { // Pebble panics when it cannot write its log
+		if cause := recover(); cause != nil {
+			if err, _ = cause.(error); err == nil {
+				err = fmt.Errorf("%v", cause)
+			}
+		}
+	}()
+	if d.batch.Empty() { // Pebble would skip it, and the sync too
+		err = d.batch.LogData(nil, nil)
+	}
+	if sync { // unlike Apply, this pair returns a failed sync as an error
+		err = cmp.Or(err, d.db.ApplyNoSyncWait(d.batch, pebble.Sync), d.batch.SyncWait())
+	} else {
+		err = cmp.Or(err, d.db.Apply(d.batch, pebble.NoSync))
+	}
+	if err != nil {
+		return err
+	}
+	err = d.batch.Close()
+	d.batch, d.unsynced = d.db.NewIndexedBatch(), !sync
+	d.source = d.batch
+	return err
+}
+
+// View implements [Store].
+func (d *Disk) View() View {
+	if d.Err() != nil {
+		return &diskView{diskReader{store: d}}
+	}
+	return &diskView{diskReader{d.db.NewSnapshot(), d}}
+}
+
+// Close implements [Store]. After a failed write, the folder stays locked until the process ends.
+func (d *Disk) Close() error {
+	if d.wedged.Load() {
+		return d.Err()
+	}
+	if d.db == nil {
+		return nil
+	}
+	err := errors.Join(d.batch.Close(), d.db.Close(), d.lock.Close())
+	d.db = nil
+	d.failure.CompareAndSwap(nil, new(ErrClosed))
+	return err
+}
+
+// fail remembers err if it is the first failure.
+func (d *Disk) fail(err error) {
+	if err != nil {
+		d.failure.CompareAndSwap(nil, new(fmt.Errorf("the data folder %s failed: %w", d.options.Dir, err)))
+	}
+}
+
+// alarm reports a failure that no call can return.
+func (d *Disk) alarm(err error) {
+	d.wedged.Store(true)
+	d.fail(err)
+	switch {
+	case d.alarmed.Swap(true):
+	case d.options.Fatal != nil:
+		d.options.Fatal(d.Err())
+	default:
+		d.options.Logger.Error("stopping", "error", d.Err())
+		os.Exit(1)
+	}
+}
+
+func (d *Disk) slow(info pebble.DiskSlowInfo) {
+	d.options.Logger.Warn("the disk is slow", "file", info.Path, "waited", info.Duration)
+	if info.Duration > maxStall {
+		d.alarm(fmt.Errorf("the disk has not answered for %s", info.Duration.Round(time.Second)))
+	}
+}
+
+type diskReader struct {
+	source pebble.Reader
+	store  *Disk
+}
+
+// Get implements [Reader].
+func (r *diskReader) Get(key []byte) ([]byte, bool) {
+	if r.Err() != nil {
+		return nil, false
+	}
+	value, closer, err := r.source.Get(key)
+	if err != nil {
+		if !errors.Is(err, pebble.ErrNotFound) {
+			r.store.fail(err)
+		}
+		return nil, false
+	}
+	value = bytes.Clone(value)
+	r.store.fail(closer.Close())
+	return value, true
+}
+
+// Scan implements [Reader].
+func (r *diskReader) Scan(from, to []byte) iter.Seq2[[]byte, []byte] {
+	return func(yield func(key, value []byte) bool) {
+		if r.Err() != nil || to != nil && bytes.Compare(from, to) >= 0 {
+			return
+		}
+		it, err := r.source.NewIter(&pebble.IterOptions{LowerBound: from, UpperBound: to})
+		if err != nil {
+			r.store.fail(err)
+			return
+		}
+		defer func() { r.store.fail(it.Close()) }()
+		for it.First(); it.Valid(); it.Next() {
+			value, err := it.ValueAndErr()
+			r.store.fail(err)
+			if err != nil || !yield(it.Key(), value) {
+				return
+			}
+		}
+	}
+}
+
+// Err implements [Reader].
+func (r *diskReader) Err() error { return r.store.Err() }
+
+// Err implements [Reader].
+func (d *Disk) Err() error {
+	if failure := d.failure.Load(); failure != nil {
+		return *failure
+	}
+	return nil
+}
+
+type diskView struct{ diskReader }
+
+func (v *diskView) Close() {
+	if v.source != nil && v.store.db != nil && !v.store.wedged.Load() {
+		v.store.fail(v.source.Close())
+	}
+	v.source = nil
+}
+
+// pebbleLogger passes Pebble's messages to slog.
+type pebbleLogger struct{ store *Disk }
+
+func (l pebbleLogger) Infof(format string, args ...any) {
+	l.store.options.Logger.Debug("pebble", "detail", fmt.Sprintf(format, args...))
+}
+
+func (l pebbleLogger) Errorf(format string, args ...any) {
+	l.store.options.Logger.Error("pebble", "detail", fmt.Sprintf(format, args...))
+}
+
+// Fatalf must not return.
+func (l pebbleLogger) Fatalf(format string, args ...any) {
+	l.store.alarm(fmt.Errorf(format, args...))
+	panic(l.store.Err())
+}
