@@ -130,7 +130,7 @@ func (r *Replica) compact() {
 	if !r.log.exceeds(entries*catchUpFactor, bytes*catchUpFactor) {
 		cut = min(cut, r.slowestFollower())
 	}
-	if cut >= r.log.cutFor(len(r.log.slots)-entries/4, r.log.bytes) || cut >= r.log.cutFor(len(r.log.slots), r.log.bytes-bytes/4) {
+	if r.log.worthCutting(cut, entries/4, bytes/4) {
 		r.log.compact(min(cut, r.log.cutFor(entries/2, bytes/2)))
 	}
 }

@@ -31,10 +31,11 @@ type office struct {
 	waitingReads int
 	lastProbe    uint64 // the highest of Raft's own numbers for rounds that has been sent
 
-	proposed   *roster // a change of members that is not yet applied
-	caughtUp   uint64  // a learner that holds this entry may vote
-	lastBeat   uint64  // the applied index at the last heartbeat
-	successor  uint64  // once set, this member never leads again in this term
+	proposed   *roster              // a change of members that is not yet applied
+	change     *raftpb.ConfChangeV2 // its entry, until Raft has seen it
+	caughtUp   uint64               // a learner that holds this entry may vote
+	lastBeat   uint64               // the applied index at the last heartbeat
+	successor  uint64               // once set, this member never leads again in this term
 	resignedAt time.Duration
 
 	streams    []*stream
@@ -172,6 +173,10 @@ func (r *Replica) serve() {
 	if o.leading && o.proposed == nil {
 		r.continueReplacements()
 	}
+	if o.change != nil { // Raft would void it in the middle of a Ready, where a callback may have asked for it
+		must(r.raft.ProposeConfChange(o.change))
+		o.change = nil
+	}
 }
 
 func (r *Replica) submitProposals() {
@@ -192,10 +197,16 @@ func (r *Replica) confirm(states []raft.ReadState) {
 			o.rounds = o.rounds[1:]
 			o.leaseUntil = done.sentAt + r.config.ElectionTimeout*4/5
 			o.waitingReads -= len(done.reads)
-			for _, token := range done.reads {
-				must(r.store.Err())
-				r.config.Machine.ReadReady(token)
-			}
+			r.release(done.reads)
+		}
+	}
+}
+
+func (r *Replica) release(reads []uint64) {
+	for _, token := range reads {
+		must(r.store.Err())
+		if r.office.leading { // an earlier one may have resigned
+			r.config.Machine.ReadReady(token)
 		}
 	}
 }
@@ -221,6 +232,7 @@ func (r *Replica) follow() {
 		return
 	}
 	o.leading, o.packs, o.reads, o.waitingReads = false, nil, nil, 0
+	o.proposed, o.change = nil, nil
 	for i := range o.rounds {
 		o.rounds[i].reads = nil
 	}

@@ -160,6 +160,16 @@ func (l *raftLog) trimCache(maxBytes int) {
 
 func (l *raftLog) exceeds(entries, bytes int) bool { return len(l.slots) > entries || l.bytes > bytes }
 
+// worthCutting reports whether the entries up to index come to more than the given size.
+func (l *raftLog) worthCutting(index uint64, entries, bytes int) bool {
+	for _, s := range l.slots[:l.offset(index+1)] {
+		if entries, bytes = entries-1, bytes-s.size; entries < 0 || bytes < 0 {
+			return true
+		}
+	}
+	return false
+}
+
 // cutFor returns the last entry that must go for the log to fit the given size.
 func (l *raftLog) cutFor(entries, bytes int) uint64 {
 	n := 0

@@ -205,11 +205,10 @@ func (r *Replica) liveQuorum(m roster) bool {
 }
 
 // change proposes an edited roster, which differs by at most one voter.
-func (r *Replica) change(edit func(roster) (roster, error)) (err error) {
+func (r *Replica) change(edit func(roster) (roster, error)) error {
 	if !r.office.leading {
 		return ErrNotLeader
 	}
-	defer r.catch(&err)
 	latest := r.log.roster
 	if r.office.proposed != nil {
 		latest = *r.office.proposed
@@ -231,7 +230,7 @@ func (r *Replica) change(edit func(roster) (roster, error)) (err error) {
 func (r *Replica) proposeRoster(next roster) {
 	r.office.proposed = &next
 	// Raft wants some change here, and ignores one without an ID. The real ones follow from the roster.
-	must(r.raft.ProposeConfChange(&raftpb.ConfChangeV2{Changes: []*raftpb.ConfChangeSingle{{}}, Context: toJSON(next)}))
+	r.office.change = &raftpb.ConfChangeV2{Changes: []*raftpb.ConfChangeSingle{{}}, Context: toJSON(next)}
 }
 
 // continueReplacements takes the next step, if one is due: a promotion, a removal or a resignation.

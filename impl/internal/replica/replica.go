@@ -67,8 +67,8 @@ var (
 		"it was emptied, swapped or restored from a copy; replace the member with one of a new name")
 )
 
-// StateMachine is what a group replicates. Its methods may call Propose, Read and the methods that
-// only report. None is called from New.
+// StateMachine is what a group replicates. Its methods may call the Replica's, except Advance,
+// Receive, PeerDown, Flush and Close. None is called from New.
 type StateMachine interface {
 	// Apply carries out a committed proposal. Index counts proposals from 1, alike on every member.
 	// Its writes to the store commit atomically with index, so it must not call Commit. After a

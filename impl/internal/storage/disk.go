@@ -32,8 +32,8 @@ type Options struct {
 	Owner string
 	// Logger defaults to slog's.
 	Logger *slog.Logger
-	// Fatal is called, at most once and from any goroutine, when the disk fails where no call can
-	// return the error. It should end the process: if it returns, Commit fails from then on, but a
+	// Fatal is called, at most once and from any goroutine, when the disk fails a write or
+	// stalls for a minute. It should end the process: if it returns, Commit fails from then on, but a
 	// call under way may block and Pebble may panic. The default logs and exits with status 1.
 	Fatal func(error)
 
@@ -49,6 +49,7 @@ type Disk struct {
 	batch    *pebble.Batch
 	unsynced bool
 	wedged   atomic.Bool // Pebble failed in a way that leaves it unsafe to close
+	opened   atomic.Bool
 	alarmed  atomic.Bool
 	failure  atomic.Pointer[error]
 }
@@ -79,6 +80,7 @@ func (d *Disk) open() (err error) {
 	}
 	d.batch = d.db.NewIndexedBatch()
 	d.diskReader = diskReader{d.batch, d}
+	d.opened.Store(true)
 	return nil
 }
 
@@ -105,6 +107,7 @@ func (d *Disk) pebbleOptions() *pebble.Options {
 	if options.FS == nil {
 		options.WithFSDefaults()
 	}
+	options.FS = watchedFS{options.FS, d.checkWrite}
 	return options
 }
 
@@ -154,12 +157,7 @@ func (d *Disk) write(sync bool) (err error) {
 	if d.batch.Empty() { // Pebble would skip it, and the sync too
 		err = d.batch.LogData(nil, nil)
 	}
-	if sync { // unlike Apply, this pair returns a failed sync as an error
-		err = cmp.Or(err, d.db.ApplyNoSyncWait(d.batch, pebble.Sync), d.batch.SyncWait())
-	} else {
-		err = cmp.Or(err, d.db.Apply(d.batch, pebble.NoSync))
-	}
-	if err != nil {
+	if err := cmp.Or(err, d.db.Apply(d.batch, &pebble.WriteOptions{Sync: sync})); err != nil {
 		return err
 	}
 	err = d.batch.Close()
@@ -197,7 +195,14 @@ func (d *Disk) fail(err error) {
 	}
 }
 
-// alarm reports a failure that no call can return.
+func (d *Disk) checkWrite(err error) error {
+	if err != nil && d.opened.Load() {
+		d.alarm(err)
+	}
+	return err
+}
+
+// alarm reports a failure that Pebble cannot go on from.
 func (d *Disk) alarm(err error) {
 	d.wedged.Store(true)
 	d.fail(err)

@@ -1,0 +1,48 @@
+package storage
+
+import "github.com/cockroachdb/pebble/v2/vfs"
+
+// watchedFS reports failed writes before Pebble sees them. Pebble answers some with a runtime error
+// that cannot be recovered and does not name the cause.
+type watchedFS struct {
+	vfs.FS
+	report func(error) error
+}
+
+func (fs watchedFS) watch(file vfs.File, err error) (vfs.File, error) {
+	if err != nil {
+		return nil, fs.report(err)
+	}
+	return watchedFile{file, fs.report}, nil
+}
+
+func (fs watchedFS) Create(name string, category vfs.DiskWriteCategory) (vfs.File, error) {
+	return fs.watch(fs.FS.Create(name, category))
+}
+
+func (fs watchedFS) ReuseForWrite(from, to string, category vfs.DiskWriteCategory) (vfs.File, error) {
+	return fs.watch(fs.FS.ReuseForWrite(from, to, category))
+}
+
+func (fs watchedFS) OpenDir(name string) (vfs.File, error) { return fs.watch(fs.FS.OpenDir(name)) }
+
+func (fs watchedFS) Unwrap() vfs.FS { return fs.FS }
+
+type watchedFile struct {
+	vfs.File
+	report func(error) error
+}
+
+func (f watchedFile) Write(data []byte) (int, error) {
+	n, err := f.File.Write(data)
+	return n, f.report(err)
+}
+
+func (f watchedFile) SyncTo(length int64) (bool, error) {
+	full, err := f.File.SyncTo(length)
+	return full, f.report(err)
+}
+
+func (f watchedFile) Sync() error     { return f.report(f.File.Sync()) }
+func (f watchedFile) SyncData() error { return f.report(f.File.SyncData()) }
+func (f watchedFile) Close() error    { return f.report(f.File.Close()) }
