@@ -46,10 +46,15 @@ func (d *ednDecoder) field(s *edn.Scanner, e *event) (err error) {
 	if f == 0 {
 		return s.Skip()
 	}
+	start := s.Pos
 	if d.scratch, err = s.Append(d.scratch[:0]); err != nil {
+		if f == valueField {
+			e.flaw, s.Pos = err, start
+			return s.Skip()
+		}
 		return err
 	}
-	e.set(f, d.scratch, d.names)
+	e.set(f, d.scratch, &d.names)
 	return e.claim(f, name)
 }
 

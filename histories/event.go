@@ -23,6 +23,7 @@ type event struct {
 	entry
 
 	lost string
+	flaw error // in a value, which may turn out not to matter
 }
 
 // entry is the place of a replicated step in its group's log.
@@ -94,7 +95,7 @@ func (e *event) claim(f field, name []byte) error {
 }
 
 // set stores a field that every format has, from its canonical text.
-func (e *event) set(f field, canonical []byte, names names) {
+func (e *event) set(f field, canonical []byte, names *names) {
 	switch f {
 	case typeField:
 		e.kind = names.name(canonical)
@@ -125,26 +126,26 @@ func (e *event) checkStep() error {
 	return nil
 }
 
-// names keeps one copy of the short texts that a history repeats.
-type names map[string]string
+// names saves copies of the short texts that a history repeats. Texts that collide evict each other.
+type names [1024]string
 
-func (n names) intern(text []byte) string {
-	if known, ok := n[string(text)]; ok {
-		return known
+func (n *names) intern(text []byte) string {
+	const longest = 64
+	if len(text) > longest {
+		return string(text)
 	}
-	const most, longest = 4096, 64
-	if len(n) == most {
-		clear(n)
+	hash := 0
+	for _, c := range text {
+		hash = (hash*31 + int(c)) & (len(n) - 1)
 	}
-	copied := string(text)
-	if len(copied) <= longest {
-		n[copied] = copied
+	if n[hash] != string(text) {
+		n[hash] = string(text)
 	}
-	return copied
+	return n[hash]
 }
 
 // name returns a keyword or string without its punctuation.
-func (n names) name(canonical []byte) string {
+func (n *names) name(canonical []byte) string {
 	text := n.intern(canonical)
 	if name, ok := Value(text).Text(); ok {
 		return name

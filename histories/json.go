@@ -23,7 +23,7 @@ type jsonDecoder struct {
 	args    []Arg
 }
 
-func newJSONDecoder() *jsonDecoder { return &jsonDecoder{fields: ^field(0), names: names{}} }
+func newJSONDecoder() *jsonDecoder { return &jsonDecoder{fields: ^field(0)} }
 
 func (d *jsonDecoder) reset(data []byte) {
 	d.input = *bytes.NewBuffer(data)
@@ -74,7 +74,7 @@ func (d *jsonDecoder) field(name []byte, e *event) (err error) {
 		return d.ownField(f, e)
 	}
 	d.scratch, err = d.value(d.scratch[:0])
-	e.set(f, d.scratch, d.names)
+	e.set(f, d.scratch, &d.names)
 	return err
 }
 

@@ -45,8 +45,7 @@ func ReadStream(ctx context.Context, name string, stream io.Reader, options Read
 type run struct {
 	History
 	ctx     context.Context
-	timed   bool // there are several files, so operations are ordered by their clocks
-	events  int
+	timed   bool          // there are several files, so operations are ordered by their clocks
 	blocks  [][]Operation // growing by blocks copies each operation once
 	numbers sequences
 	logs    map[string]*groupLog
@@ -101,6 +100,9 @@ func (r *run) settleClocks(sources []*source) {
 		return
 	}
 	r.Clocks = nil
+	if slices.ContainsFunc(r.Operations, func(op Operation) bool { return op.EndLine == op.At.Line }) {
+		return // it has been resaved without its line breaks
+	}
 	for i := range r.Operations {
 		op := &r.Operations[i]
 		op.Call, op.Return = int64(op.At.Line), int64(op.EndLine)
@@ -110,7 +112,7 @@ func (r *run) settleClocks(sources []*source) {
 // advance reads a file's operations up to its next protocol step, and reports whether there is one.
 func (r *run) advance(s *source) (bool, error) {
 	for {
-		if r.events++; r.events%blockSize == 1 && r.ctx.Err() != nil {
+		if r.ctx.Err() != nil {
 			return false, context.Cause(r.ctx)
 		}
 		err := s.events.next(&s.head)
@@ -177,6 +179,8 @@ func (s *source) checkOperation() error {
 		return errors.New("an operation needs the fields type, process and f")
 	}
 	switch {
+	case e.flaw != nil && (e.kind == "invoke" || e.kind == "ok"):
+		return e.flaw
 	case !s.own():
 		return nil
 	case e.has&timeField == 0:

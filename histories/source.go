@@ -54,11 +54,11 @@ func newSource(name string, raw io.Reader, format Format) (*source, error) {
 	case JSON:
 		err = s.startJSON(in)
 	case EDN:
-		s.events = newRecords(in, &ednDecoder{names: names{}})
+		s.events = newRecords(in, &ednDecoder{})
 	case TXT:
-		s.events = &table{in: in, names: names{}}
+		s.events = &table{in: in}
 	case Log:
-		s.events = &console{in: in, names: names{}}
+		s.events = &console{in: in}
 	default:
 		err = format.Validate()
 	}

@@ -31,7 +31,7 @@ func (t *table) next(e *event) error {
 			return err
 		}
 		if !t.inError || partOfRow.Match(line) {
-			err := parseRow(line, e, t.names)
+			err := parseRow(line, e, &t.names)
 			t.inError = e.isNemesis() || bytes.Count(line, []byte("\t")) > 3
 			return err
 		}
@@ -71,14 +71,14 @@ func (c *console) next(e *event) error {
 		c.text = true
 		if prefix := logger.FindIndex(line); prefix != nil && rowStart.Match(line[prefix[1]:]) {
 			c.rows = true
-			return parseRow(line[prefix[1]:], e, c.names)
+			return parseRow(line[prefix[1]:], e, &c.names)
 		}
 	}
 }
 
 // parseRow reads a process, a type, a function and a value, split by tabs or spaces.
 // What follows them is the text of an error.
-func parseRow(row []byte, e *event, names names) (err error) {
+func parseRow(row []byte, e *event, names *names) (err error) {
 	row = bytes.TrimRight(row, "\r\n")
 	tabbed := false
 	for _, f := range []field{processField, typeField, fField} {

@@ -7,6 +7,17 @@ type choices struct {
 	open   []int // called before any other that is not yet placed returns
 	called int   // how many operations of the window are open or placed
 	read   int   // an open read that is legal, or -1
+	progress
+}
+
+// progress is how far an order has come with the certain operations.
+type progress struct {
+	frontier int // the latest that is open or placed, or -1
+	placed   int
+}
+
+func (p progress) beyond(q progress) bool {
+	return p.frontier > q.frontier || p.frontier == q.frontier && p.placed > q.placed
 }
 
 // worthTrying refuses a step if every order that takes it has a counterpart that does not:
@@ -28,31 +39,44 @@ func (s *searcher[S]) worthTrying(from *node[S], op int) bool {
 }
 
 func (s *searcher[S]) findChoices(n *node[S]) {
-	var before choices
+	n.choices = choices{progress: progress{frontier: -1}}
 	if n.parent != nil {
-		before = n.parent.choices
+		if n.choices = n.parent.choices; !n.doubtful {
+			n.placed++
+		}
 	}
-	c := choices{open: make([]int, 0, len(before.open)+1), called: before.called, read: -1}
-	deadline := int64(never)
-	add := func(op int) { c.open, deadline = append(c.open, op), min(deadline, s.spans[op].ret) }
-	for _, op := range before.open {
+	s.advance(n)
+	n.read = -1
+	if i := slices.IndexFunc(n.open, func(op int) bool { return s.isLegalRead(n.state, op) }); i >= 0 {
+		n.read = n.open[i]
+	}
+	if n.beyond(s.furthest.progress) {
+		s.furthest = n
+	}
+}
+
+// advance replaces the parent's open operations with the node's own.
+func (s *searcher[S]) advance(n *node[S]) {
+	open, deadline := make([]int, 0, len(n.open)+1), int64(never)
+	add := func(op int) { open, deadline = append(open, op), min(deadline, s.spans[op].ret) }
+	for _, op := range n.open {
 		if op != n.op {
 			add(op)
 		}
 	}
-	for ; c.called < len(s.ops) && s.spans[s.ops[c.called]].call <= deadline; c.called++ {
-		op := s.ops[c.called]
-		if add(op); op > s.frontier && !s.spans[op].inDoubt() {
-			s.frontier, s.furthest = op, n
+	for ; n.called < len(s.ops) && s.spans[s.ops[n.called]].call <= deadline; n.called++ {
+		op := s.ops[n.called]
+		if add(op); !s.spans[op].inDoubt() {
+			n.frontier = op
 		}
 	}
-	for _, op := range c.open {
-		if s.spans[op].readOnly && !s.spans[op].inDoubt() {
-			if _, ok := s.step(n.state, op); ok {
-				c.read = op
-				break
-			}
-		}
+	n.open = open
+}
+
+func (s *searcher[S]) isLegalRead(state S, op int) bool {
+	if !s.spans[op].readOnly || s.spans[op].inDoubt() {
+		return false
 	}
-	n.choices = c
+	_, ok := s.step(state, op)
+	return ok
 }

@@ -58,8 +58,7 @@ func (k *key[S, I, O]) explainRegister(e *effort) explanation {
 	x := explanation{culprit: culprit, instead: k.insteadFound(culprit, possible), because: k.whyImpossible(culprit)}
 	x.remarks = k.addObservers(ev, culprit)
 	x.shown = nearest(ev.ops(), culprit)
-	part := &problem[value]{spans: r.spans, initial: initialValue, step: func(v value, op int) (value, bool) { return ev[op].apply(v) }}
-	x.timeline = newTimeline(part, k.captions(x.shown), func(v value) string { return show(k.states[v]) })
+	x.timeline = k.timelineOf(ev, x.shown)
 	return x
 }
 
@@ -166,10 +165,10 @@ func (k *key[S, I, O]) explainPrefix(e *effort) explanation {
 	}
 	const lead = 8
 	before := furthest[:max(len(furthest)-lead, 0)]
-	part := *p
+	start := p.initial
 	if len(before) > 0 {
-		part.initial = before[len(before)-1].state
-		x.because = "In the order that gets furthest, the state before the operations below is " + show(part.initial) + "."
+		start = before[len(before)-1].state
+		x.because = "In the order that gets furthest, the state before the operations below is " + show(start) + "."
 	}
 	earlier := opsOf(before)
 	slices.Sort(earlier)
@@ -177,7 +176,7 @@ func (k *key[S, I, O]) explainPrefix(e *effort) explanation {
 		_, found := slices.BinarySearch(earlier, op)
 		return found
 	}), culprit)
-	x.timeline = newTimeline(&part, k.captions(x.shown), show[S])
+	x.timeline = k.timeline(start, x.shown)
 	return x
 }
 

@@ -126,7 +126,8 @@ func checkKeys[S comparable, I any, O comparable](watch *limits.Watch, keys []*k
 			return verdict(checker.Unknown, "%s, %s", watch.Why(), unfinished(open[0].name, len(open)))
 		}
 	}
-	return Report{Result: checker.Result{Verdict: checker.OK}, Timeline: keys[0].opening()}
+	opening := keys[0].timeline(keys[0].model.Initial, slices.Sorted(slices.Values(keys[0].order)))
+	return Report{Result: checker.Result{Verdict: checker.OK}, Timeline: opening}
 }
 
 func unfinished(first string, count int) string {

@@ -53,12 +53,12 @@ func TestBusyClients(t *testing.T) {
 	}
 }
 
-// Plain Porcupine would need gigabytes.
+// Plain Porcupine would need several times the memory.
 func TestALongViolationWithABareModel(t *testing.T) {
 	bare := sequential.Model[int, input, output]{Apply: sequential.Register(0).Apply}
-	ops := withoutRevisions(generate(workload.Shape{Operations: 30_000, Clients: 3, Spread: 0.8, Flaw: workload.Stale}))
-	got := Check(t.Context(), bare, ops, checker.Limits{Memory: 256 << 20})
-	if got.Verdict != checker.Violation || !strings.Contains(got.Reason, "returned {Value:30001 Refused:false}, but it could only") {
+	ops := withoutRevisions(generate(workload.Shape{Operations: 20_000, Clients: 2, Spread: 0.8, Flaw: workload.Stale}))
+	got := Check(t.Context(), bare, ops, checker.Limits{Memory: 96 << 20})
+	if got.Verdict != checker.Violation || !strings.Contains(got.Reason, "returned {Value:20001 Refused:false}, but it could only") {
 		t.Errorf("got %s: %s", got.Verdict, got.Reason)
 	}
 }

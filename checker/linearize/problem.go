@@ -6,8 +6,10 @@ import (
 	"slices"
 )
 
-// never is the return time of an operation in doubt.
-const never = math.MaxInt64
+const (
+	beginning = math.MinInt64 // no call is earlier
+	never     = math.MaxInt64 // when an operation in doubt returns
+)
 
 // span is when an operation ran, and what the search may assume about it.
 type span struct {
@@ -56,7 +58,7 @@ func (p *problem[S]) byReturn(a, b int) int { return cmp.Compare(p.spans[a].ret,
 // it respects real time, and the model allows every step.
 func (p *problem[S]) verify(order []int) bool {
 	placed := make([]bool, len(p.spans))
-	state, now := p.initial, int64(math.MinInt64)
+	state, now := p.initial, int64(beginning)
 	for _, op := range order {
 		var ok bool
 		now = max(now, p.spans[op].call)

@@ -1,7 +1,6 @@
 package linearize
 
 import (
-	"math"
 	"slices"
 )
 
@@ -27,10 +26,7 @@ type register struct {
 
 // newRegister takes over the spans, and settles what it can of the operations in doubt.
 func newRegister(spans []span, ops []access, values int) *register {
-	r := &register{ops: ops, writers: make([]int32, values), observer: map[int]int{}}
-	r.problem = problem[value]{spans: spans, initial: initialValue, step: func(v value, op int) (value, bool) {
-		return ops[op].apply(v)
-	}}
+	r := &register{problem: registerProblem(spans, ops), ops: ops, writers: make([]int32, values), observer: map[int]int{}}
 	r.dropUnobserved()
 	r.writers[initialValue]++
 	for op, a := range ops {
@@ -42,6 +38,10 @@ func newRegister(spans []span, ops []access, values int) *register {
 	}
 	r.confirmObserved()
 	return r
+}
+
+func registerProblem(spans []span, ops []access) problem[value] {
+	return problem[value]{spans: spans, initial: initialValue, step: func(v value, op int) (value, bool) { return ops[op].apply(v) }}
 }
 
 func (a access) apply(v value) (value, bool) {
@@ -178,6 +178,3 @@ func (r *register) certainBetween(from, to int) []int {
 	}
 	return ops
 }
-
-// beginning is earlier than any call.
-const beginning = math.MinInt64

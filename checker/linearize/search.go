@@ -31,7 +31,7 @@ type window[S comparable] struct {
 type attempt[S comparable] struct {
 	outcome  outcome
 	path     []move[S] // the order found, or else one that got furthest
-	frontier int       // the latest certain operation that any order got as far as trying
+	progress           // of that path
 }
 
 // move is an operation with the state that it leaves.
@@ -65,7 +65,6 @@ type searcher[S comparable] struct {
 	steps    int64    // that are left
 	past     *node[S] // stands for every state after the cut, once that is reached
 	furthest *node[S]
-	frontier int
 	slice    *slice[S] // nil if Porcupine sees the whole window
 }
 
@@ -73,14 +72,14 @@ type searcher[S comparable] struct {
 func (p *problem[S]) search(e *effort, w window[S], steps int64) attempt[S] {
 	root := &node[S]{move: move[S]{state: w.start}}
 	steps = min(steps, e.steps)
-	s := &searcher[S]{problem: p, window: w, ctx: e.ctx, steps: steps, furthest: root, frontier: -1}
+	s := &searcher[S]{problem: p, window: w, ctx: e.ctx, steps: steps, furthest: root}
 	if len(w.ops) <= widest {
 		s.ask(root, w.ops)
 	} else {
 		s.sweep(root)
 	}
 	e.steps -= steps - s.steps
-	a := attempt[S]{outcome: illegal, path: s.furthest.path(), frontier: s.frontier}
+	a := attempt[S]{outcome: illegal, path: s.furthest.path(), progress: s.furthest.progress}
 	if s.past != nil {
 		a.outcome = legal
 	} else if s.stopped() { // the refusals were forced

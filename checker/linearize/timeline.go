@@ -4,7 +4,6 @@ import (
 	"html"
 	"io"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/anishathalye/porcupine"
@@ -17,7 +16,7 @@ type Timeline struct {
 
 // caption is how an operation appears on a timeline.
 type caption struct {
-	op                    int
+	op                    int // its place among the captions
 	client, text, details string
 }
 
@@ -25,26 +24,43 @@ func (k *key[S, I, O]) captions(ops []int) []caption {
 	captions := make([]caption, len(ops))
 	for i, index := range ops {
 		op := k.ops[index]
-		details := strings.TrimSpace(k.label() + clip(op.Client) + " " + where(op, "") + ", " + duration(op))
-		captions[i] = caption{op: index, client: op.Client, text: k.describe(op), details: details}
+		c := caption{op: i, client: op.Client, text: k.describe(op), details: k.label() + where(op, "") + ", " + duration(op)}
 		if op.Client != "" { // Porcupine only numbers its rows
-			captions[i].text = clip(op.Client) + ": " + captions[i].text
+			c.text = clip(op.Client) + ": " + c.text
 		}
 		if op.Outcome == InDoubt {
-			captions[i].text += " (in doubt)"
+			c.text += " (in doubt)"
 		}
+		captions[i] = c
 	}
 	return captions
 }
 
-// opening is the timeline of how a legal key begins.
-func (k *key[S, I, O]) opening() Timeline {
-	ops := slices.Sorted(slices.Values(k.order))
-	head := &key[S, I, O]{name: k.name, model: k.model}
-	for i, op := range ops { // copies, so that the report does not keep the history alive
-		head.ops, ops[i] = append(head.ops, new(*k.ops[op])), i
+// timeline draws sorted operations from a state. It copies them, so as not to keep the history alive.
+func (k *key[S, I, O]) timeline(start S, ops []int) Timeline {
+	if len(ops) == 0 {
+		return Timeline{}
 	}
-	return newTimeline(head.problem(), head.captions(ops), show[S])
+	excerpt := &key[S, I, O]{model: k.model}
+	for _, op := range ops {
+		excerpt.ops = append(excerpt.ops, new(*k.ops[op]))
+	}
+	p := excerpt.problem()
+	p.initial = start
+	return newTimeline(p, k.captions(ops), show[S])
+}
+
+// timelineOf draws sorted operations as they are in the evidence.
+func (k *key[S, I, O]) timelineOf(ev evidence, ops []int) Timeline {
+	spans, accesses := make([]span, len(ops)), make([]access, len(ops))
+	names := map[value]string{initialValue: show(k.model.Initial)}
+	for i, op := range ops {
+		if spans[i], accesses[i] = k.register.spans[op], ev[op]; ev[op].leaves != none {
+			names[ev[op].leaves] = show(k.states[ev[op].leaves])
+		}
+	}
+	p := registerProblem(spans, accesses)
+	return newTimeline(&p, k.captions(ops), func(v value) string { return names[v] })
 }
 
 // newTimeline escapes states and details, which Porcupine writes into tooltips as HTML.

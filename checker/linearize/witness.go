@@ -15,7 +15,7 @@ var (
 const (
 	quickSteps    = 128  // for each operation of a window, on the first try
 	thoroughSteps = 4096 // and on later ones
-	mostHelpers   = 48   // operations in doubt to try one by one
+	mostHelpers   = 64   // spare operations to try one by one
 )
 
 // refuter returns operations between two indices whose evidence is illegal by itself, or nil.
@@ -38,8 +38,8 @@ func (p *problem[S]) byWindows(e *effort, refute refuter) decision {
 	w := &witness[S]{problem: p, effort: e, refute: refute, placed: make([]bool, len(p.spans))}
 	_, w.doubts = p.partition()
 	for w.horizon < len(p.spans) {
-		helpers := w.rewind(len(w.path) - margin)
 		target := min(w.horizon+stride, len(p.spans))
+		helpers := w.spares(w.rewind(len(w.path)-margin), target)
 		a := w.try(target, helpers, quickSteps)
 		if w.commit(a); a.outcome == legal {
 			w.horizon = target
@@ -58,19 +58,30 @@ func opsOf[S comparable](path []move[S]) []int {
 	return ops
 }
 
-// try searches on from the end of the path to the target, with the given operations in doubt.
+// try searches on from the end of the path to the target, with the given spare operations.
 func (w *witness[S]) try(target int, helpers []int, stepsEach int64) attempt[S] {
 	for w.first < target && (w.placed[w.first] || w.spans[w.first].inDoubt()) {
 		w.first++
 	}
 	ops := slices.Clone(helpers)
 	for op := w.first; op < target; op++ {
-		if !w.placed[op] && !w.spans[op].inDoubt() {
+		if !w.placed[op] && !w.isSpare(op, target) {
 			ops = append(ops, op)
 		}
 	}
 	slices.Sort(ops)
 	return w.search(w.effort, window[S]{w.state(), ops, w.cutAt(target)}, stepsEach*int64(len(ops)+1))
+}
+
+// isSpare reports whether an operation is best saved until the search gets stuck without it:
+// one in doubt, or an update of a register that stays open until long after the target.
+func (w *witness[S]) isSpare(op, target int) bool {
+	s := w.spans[op]
+	return s.inDoubt() || s.kind > 0 && s.ret > w.cutAt(min(target+margin, len(w.spans)))
+}
+
+func (w *witness[S]) spares(path []move[S], target int) []int {
+	return slices.DeleteFunc(opsOf(path), func(op int) bool { return !w.isSpare(op, target) })
 }
 
 func (w *witness[S]) state() S {
@@ -87,8 +98,8 @@ func (w *witness[S]) commit(a attempt[S]) {
 	w.path = append(w.path, a.path...)
 }
 
-// rewind shortens the path, and returns the operations in doubt that it frees.
-func (w *witness[S]) rewind(length int) []int {
+// rewind shortens the path, and returns what it cut off.
+func (w *witness[S]) rewind(length int) []move[S] {
 	length = max(length, 0)
 	undone := w.path[length:]
 	for _, m := range undone {
@@ -98,22 +109,16 @@ func (w *witness[S]) rewind(length int) []int {
 		}
 	}
 	w.path = w.path[:length]
-	return w.doubtsOn(undone)
-}
-
-func (p *problem[S]) doubtsOn(path []move[S]) []int {
-	return slices.DeleteFunc(opsOf(path), func(op int) bool { return !p.spans[op].inDoubt() })
+	return undone
 }
 
 // recover moves the horizon past the operation at which the search got stuck, or says why not.
 func (w *witness[S]) recover(stuck int) decision {
 	target := min(max(stuck+margin, w.horizon+1), len(w.spans))
+	var helpers []int // those that had got the search this far
 	for length, reach := len(w.path), margin; !w.effort.spent(); reach *= 2 {
-		w.rewind(length - reach)
-		a := w.try(target, nil, thoroughSteps)
-		if a.outcome != legal && reach <= 4*margin {
-			a = w.climb(target, a)
-		}
+		helpers = append(helpers, w.spares(w.rewind(length-reach), target)...)
+		a := w.climb(target, helpers, mostHelpers*margin/reach)
 		if a.outcome != legal && w.refute != nil {
 			if suspects := w.refute(w.effort, max(stuck-reach, 0), target); suspects != nil {
 				return decision{outcome: illegal, suspects: suspects}
@@ -134,21 +139,28 @@ func (w *witness[S]) recover(stuck int) decision {
 	return decision{outcome: undecided}
 }
 
-// free returns the operations in doubt before the target that the path has not used.
+// free returns the spare operations before the target that the path has not used.
 func (w *witness[S]) free(target int) []int {
 	called, _ := slices.BinarySearch(w.doubts, target)
-	return slices.DeleteFunc(slices.Clone(w.doubts[:called]), func(op int) bool { return w.placed[op] })
+	free := slices.Clone(w.doubts[:called])
+	for op := w.first; op < target; op++ {
+		if !w.spans[op].inDoubt() && w.isSpare(op, target) {
+			free = append(free, op)
+		}
+	}
+	return slices.DeleteFunc(free, func(op int) bool { return w.placed[op] })
 }
 
-// climb adds operations in doubt one at a time, for as long as one takes the search further.
+// climb adds spare operations one at a time, for as long as one takes the search further.
 // Offered all at once, they would be used up where they are not needed.
-func (w *witness[S]) climb(target int, best attempt[S]) attempt[S] {
-	var helpers []int
+func (w *witness[S]) climb(target int, helpers []int, candidates int) attempt[S] {
+	best := w.try(target, helpers, thoroughSteps)
 	for climbing := true; climbing && best.outcome != legal; {
 		climbing = false
-		for _, helper := range w.promising(target, helpers, best) {
+		promising := w.promising(target, helpers, best)
+		for _, helper := range promising[:min(len(promising), candidates)] {
 			more := append(slices.Clone(helpers), helper)
-			if a := w.try(target, more, thoroughSteps); a.outcome == legal || a.frontier > best.frontier {
+			if a := w.try(target, more, thoroughSteps); a.outcome == legal || a.beyond(best.progress) {
 				best, helpers, climbing = a, more, true
 				break
 			}
@@ -157,19 +169,19 @@ func (w *witness[S]) climb(target int, best attempt[S]) attempt[S] {
 	return best
 }
 
-// promising returns one free operation in doubt of each kind. First come those that unblock an
+// promising returns one free operation of each kind. First come those that unblock an
 // operation, then those that suit fewer states, so that the versatile ones are saved.
 func (w *witness[S]) promising(target int, taken []int, stuck attempt[S]) []int {
-	var helpers []int // the kinds that were called last go first, each with its oldest member
+	var helpers []int // the kinds that were called last go first, each with the member that returns first
 	places := map[int32]int{}
 	for _, op := range slices.Backward(w.free(target)) {
 		kind := w.spans[op].kind
 		switch place, seen := places[kind]; {
 		case slices.Contains(taken, op):
-		case seen && kind > 0:
-			helpers[place] = op
-		default:
+		case !seen || kind == 0:
 			places[kind], helpers = len(helpers), append(helpers, op)
+		case w.byReturn(op, helpers[place]) <= 0:
+			helpers[place] = op
 		}
 	}
 	blocked, useless := w.blocked(stuck), map[int]bool{}
@@ -179,7 +191,7 @@ func (w *witness[S]) promising(target int, taken []int, stuck attempt[S]) []int 
 	slices.SortStableFunc(helpers, func(a, b int) int {
 		return cmp.Or(falseFirst(useless[a], useless[b]), falseFirst(!useless[a] && w.spans[a].blind, !useless[b] && w.spans[b].blind))
 	})
-	return helpers[:min(len(helpers), mostHelpers)]
+	return helpers
 }
 
 // blocked returns the operation that a stuck attempt had to place next, as its return came first.
@@ -202,7 +214,7 @@ func (w *witness[S]) unblocks(helper, blocked int, path []move[S]) bool {
 	})
 }
 
-// tryTogether offers the free operations in doubt, a few of each kind, and then takes back those
+// tryTogether offers the free operations, a few of each kind, and then takes back those
 // that it can. From the start of the history it offers all of them, and does not give up.
 func (w *witness[S]) tryTogether(target, eachKind int, last attempt[S]) attempt[S] {
 	switch free := w.free(target); {
@@ -220,8 +232,8 @@ func (w *witness[S]) tryTogether(target, eachKind int, last attempt[S]) attempt[
 	if last.outcome != legal || target == len(w.spans) {
 		return last
 	}
-	for _, helper := range w.doubtsOn(last.path) {
-		fewer := slices.DeleteFunc(w.doubtsOn(last.path), func(op int) bool { return op == helper })
+	for _, helper := range w.spares(last.path, target) {
+		fewer := slices.DeleteFunc(w.spares(last.path, target), func(op int) bool { return op == helper })
 		if a := w.try(target, fewer, quickSteps); a.outcome == legal {
 			last = a
 		}

@@ -13,8 +13,8 @@ import (
 
 // block is a run of operations that every linearization keeps together.
 type block struct {
-	ops                   []int
-	firstReturn, lastCall int64
+	ops       []int
+	half, odd int64 // of the sum of its first return and last call, which could overflow
 }
 
 // byZones decides a register whose values are unique, and leaves any other undecided.
@@ -27,7 +27,12 @@ func (r *register) byZones() decision {
 	if len(strays) > 0 {
 		return decision{outcome: illegal, suspects: strays}
 	}
-	slices.SortFunc(blocks[1:], byMidpoint) // the block of the initial value stays first
+	slices.SortFunc(blocks[1:], func(a, b block) int { // the block of the initial value stays first
+		if a.half != b.half {
+			return cmp.Compare(a.half, b.half)
+		}
+		return cmp.Compare(a.odd, b.odd)
+	})
 	order := certain[:0]
 	now, latest := int64(beginning), block{}
 	for _, b := range blocks {
@@ -41,18 +46,6 @@ func (r *register) byZones() decision {
 		order = append(order, b.ops...)
 	}
 	return decision{outcome: legal, order: order}
-}
-
-func byMidpoint(a, b block) int {
-	aHalf, aOdd := a.midpoint()
-	bHalf, bOdd := b.midpoint()
-	return cmp.Or(cmp.Compare(aHalf, bHalf), cmp.Compare(aOdd, bOdd))
-}
-
-// midpoint halves the sum of the two times without overflow.
-func (b block) midpoint() (half, remainder int64) {
-	differing := b.firstReturn ^ b.lastCall
-	return b.firstReturn&b.lastCall + differing>>1, differing & 1
 }
 
 // blocks groups the operations. If some fit no block, it returns them and their rivals as strays.
@@ -90,11 +83,12 @@ func (r *register) blocks(certain []int) (blocks []block, strays []int) {
 }
 
 func (r *register) block(ops []int) block {
-	b := block{ops: ops, firstReturn: never, lastCall: beginning}
+	firstReturn, lastCall := int64(never), int64(beginning)
 	for _, op := range ops {
-		b.firstReturn, b.lastCall = min(b.firstReturn, r.spans[op].ret), max(b.lastCall, r.spans[op].call)
+		firstReturn, lastCall = min(firstReturn, r.spans[op].ret), max(lastCall, r.spans[op].call)
 	}
-	return b
+	differing := firstReturn ^ lastCall
+	return block{ops: ops, half: firstReturn&lastCall + differing>>1, odd: differing & 1}
 }
 
 // strays returns the operations that need the same value as one that is in no block.

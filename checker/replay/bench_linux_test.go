@@ -105,7 +105,7 @@ func build(b *testing.B) command {
 
 type usage struct {
 	time  time.Duration
-	bytes int64
+	bytes uint64
 }
 
 func (c command) replay(b *testing.B, shape workload.Shape) usage {
@@ -124,7 +124,7 @@ func (c command) replay(b *testing.B, shape workload.Shape) usage {
 	if want := map[bool]int{true: 0, false: 1}[shape.Flaw == workload.Valid]; run.ProcessState.ExitCode() != want {
 		b.Fatalf("%+v: %v\n%s", shape, err, output)
 	}
-	return usage{elapsed, int64(run.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) << 10}
+	return usage{elapsed, uint64(run.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) << 10}
 }
 
 func save(path string, shape workload.Shape) error {

@@ -139,11 +139,11 @@ func (s *Scanner) dispatch(dst []byte, depth int) ([]byte, error) {
 
 func (s *Scanner) skipObject() {
 	for open := 0; s.Pos < len(s.Data); {
-		c := s.Data[s.Pos]
 		s.Pos++
-		if c == '<' {
+		switch s.Data[s.Pos-1] {
+		case '<':
 			open++
-		} else if c == '>' {
+		case '>':
 			if open--; open == 0 {
 				return
 			}
