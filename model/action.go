@@ -25,6 +25,8 @@ type About struct {
 	Param reflect.Type
 	// Receives says that the parameter is a message.
 	Receives bool
+	// From names the spec that the action was taken from unchanged, by [Within].
+	From string
 }
 
 // Fairness says when a run that never takes an action does not count against a liveness rule. It

@@ -97,7 +97,7 @@ func listGuards[S, B any](d model.Definition[S, B], spec model.Spec[S]) ([]guard
 		return nil, err
 	}
 	var guards []guard
-	for _, action := range spec.Actions {
+	for _, action := range ownActions(spec) {
 		_, found, err := readAction(pkg, action.About)
 		if err != nil {
 			return nil, err
@@ -107,6 +107,11 @@ func listGuards[S, B any](d model.Definition[S, B], spec model.Spec[S]) ([]guard
 		}
 	}
 	return guards, nil
+}
+
+// ownActions leaves out the actions of a spec's parts, which are reviewed with those.
+func ownActions[S any](spec model.Spec[S]) []model.Action[S] {
+	return slices.DeleteFunc(slices.Clone(spec.Actions), func(action model.Action[S]) bool { return action.From != "" })
 }
 
 func readAction(pkg *source.Package, action model.About) (source.Func, []source.Guard, error) {

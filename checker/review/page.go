@@ -32,6 +32,7 @@ type page struct {
 	Types     []typeView
 	Messages  []typeView
 	Roles     []roleView
+	Parts     map[string][]string // the actions taken from each other spec
 	Rules     []ruleView
 	Bounds    []model.Bound
 	Result    checker.Result
@@ -69,7 +70,7 @@ func Page[S, B any](ctx context.Context, d model.Definition[S, B], sourcePath st
 	}
 	spec := d.Spec(d.Bounds)
 	link := func(f source.Func) string { return fmt.Sprintf("%s#L%d", path.Join(sourcePath, f.File), f.Line) }
-	p := page{Name: spec.Name, Doc: packageDoc(pkg.Doc), Rules: ruleViews(pkg, spec, link)}
+	p := page{Name: spec.Name, Doc: packageDoc(pkg.Doc), Rules: ruleViews(pkg, spec, link), Parts: partViews(spec)}
 	p.Types, p.Messages = typeViews(pkg, spec)
 	for _, key := range slices.Sorted(maps.Keys(d.Defences)) {
 		p.Defences = append(p.Defences, [2]string{key, d.Defences[key]})
@@ -93,7 +94,7 @@ func Page[S, B any](ctx context.Context, d model.Definition[S, B], sourcePath st
 
 func roleViews[S any](pkg *source.Package, spec model.Spec[S], link func(source.Func) string) ([]roleView, error) {
 	var roles []roleView
-	for _, action := range spec.Actions {
+	for _, action := range ownActions(spec) {
 		declaration, guards, err := readAction(pkg, action.About)
 		if err != nil {
 			return nil, err
@@ -105,6 +106,16 @@ func roleViews[S any](pkg *source.Package, spec model.Spec[S], link func(source.
 		role.Actions = append(role.Actions, actionView{action.About, declaration.Doc, link(declaration), action.Param.Name(), guards})
 	}
 	return roles, nil
+}
+
+func partViews[S any](spec model.Spec[S]) map[string][]string {
+	parts := map[string][]string{}
+	for _, action := range spec.Actions {
+		if action.From != "" {
+			parts[action.From] = append(parts[action.From], action.Name)
+		}
+	}
+	return parts
 }
 
 func ruleViews[S any](pkg *source.Package, spec model.Spec[S], link func(source.Func) string) []ruleView {

@@ -23,7 +23,7 @@ type fieldView struct{ Name, Type, Doc string }
 func typeViews[S any](pkg *source.Package, spec model.Spec[S]) (state, messages []typeView) {
 	queue := []reflect.Type{reflect.TypeFor[S]()}
 	for i := 0; i < len(queue); i++ {
-		if view, declared := viewOf(pkg, queue[i]); declared && len(view.Fields)+len(view.Constants) > 0 {
+		if view, declared := viewOf(pkg, queue[i]); declared && queue[i].PkgPath() == queue[0].PkgPath() && len(view.Fields)+len(view.Constants) > 0 {
 			state = append(state, view)
 			for _, inner := range innerTypes(queue[i]) {
 				if !slices.Contains(queue, inner) {
