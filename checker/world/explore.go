@@ -44,8 +44,8 @@ func Explore[M any](ctx context.Context, w World[M], options explore.Options) ch
 		return result
 	}
 	var unreached []string
-	for _, r := range e.referees {
-		unreached = append(unreached, r.unreached()...)
+	for i, r := range e.referees {
+		unreached = append(unreached, r.unreached(w.Specs[i].only)...)
 	}
 	return explore.Coverage(result, unreached, options)
 }

@@ -17,11 +17,19 @@ type Spec struct {
 	name      string
 	instances []string
 	start     func() (referee, error)
+	only      []string // if not nil, all that must be reached
 }
 
 // Against names the instances of a spec that the parties record steps of. Its bounds do not matter.
 func Against[S any](spec model.Spec[S], instances ...string) Spec {
-	return Spec{spec.Name, instances, func() (referee, error) { return newRuns(spec) }}
+	return Spec{name: spec.Name, instances: instances, start: func() (referee, error) { return newRuns(spec) }}
+}
+
+// Reaching names the only actions and sometimes rules that the parties must reach. It is for a
+// world that joins several protocols, each of which is covered by a world of its own.
+func (s Spec) Reaching(first string, more ...string) Spec {
+	s.only = append([]string{first}, more...)
+	return s
 }
 
 // referee follows the instances of one spec. It knows their states by number, the initial one being 0.
@@ -31,7 +39,7 @@ type referee interface {
 	standing(state uint32) standing
 	fields(state uint32) []model.Field
 	liveness() []string
-	unreached() []string
+	unreached(only []string) []string
 }
 
 // script is what one step of a party recorded about one instance.
@@ -149,15 +157,23 @@ func (r *runs[S]) liveness() (names []string) {
 	return names
 }
 
-func (r *runs[S]) unreached() (missed []string) {
-	for _, action := range r.judge.Actions() {
-		if !r.taken[action] {
-			missed = append(missed, "the action "+action)
+func (r *runs[S]) unreached(only []string) (missed []string) {
+	required := only
+	if only == nil {
+		required = r.judge.Actions()
+		for _, rule := range r.judge.Machine.Rules {
+			if rule.Kind == model.SometimesRule || rule.Kind == model.SomeStepRule {
+				required = append(required, rule.Name)
+			}
 		}
 	}
-	for _, rule := range r.judge.Machine.Rules {
-		if (rule.Kind == model.SometimesRule || rule.Kind == model.SomeStepRule) && !r.met[rule.Name] {
-			missed = append(missed, fmt.Sprintf("the situation %q", rule.Name))
+	for _, name := range required {
+		switch {
+		case r.taken[name] || r.met[name]:
+		case slices.Contains(r.judge.Actions(), name):
+			missed = append(missed, "the action "+name)
+		default:
+			missed = append(missed, fmt.Sprintf("the situation %q", name))
 		}
 	}
 	return missed

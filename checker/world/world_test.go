@@ -134,6 +134,12 @@ func TestActionsThatTheCoresNeverTakeAreReported(t *testing.T) {
 	if got := world.Explore(t.Context(), w, explore.Options{}); got.Verdict != checker.Unknown || !slices.Equal(got.Unreached, []string{"the action Undo"}) {
 		t.Errorf("got %s, with %q unreached", got.Verdict, got.Unreached)
 	}
+	for only, want := range map[string]checker.Verdict{spec.Actions[0].Name: checker.OK, "Undo": checker.Unknown, "no such name": checker.Unknown} {
+		w.Specs = []world.Spec{world.Against(spec, "t1").Reaching(only)}
+		if got := world.Explore(t.Context(), w, explore.Options{}); got.Verdict != want {
+			t.Errorf("reaching only %q gave %s, want %s", only, got.Verdict, want)
+		}
+	}
 }
 
 type withChannel struct {
