@@ -6,7 +6,7 @@
 // [Server] commits each mutation's result under its identity, and repeats it to any duplicate.
 //
 // A session belongs to one client and one shard. The server keeps it, with its results, as one
-// ordinary item of that shard, and holds nothing of it in memory. So it is replicated, recovered and
+// ordinary item of that shard, and holds none of it in memory. So it is replicated, recovered and
 // moved with the shard's data, by the same code.
 //
 // # The client's driver
@@ -24,10 +24,11 @@
 //  3. Put each of ServerEffects.Propose in the log once takeover admits it, and call [Server.Apply]
 //     on every replica when it commits.
 //  4. Serve each of ServerEffects.Queries by a linearizable read, with [Server.Answer] or [Server.Located].
-//  5. Call [Server.Redirect] for a request that is not admitted or cannot be served yet, and on
-//     ceasing to lead, [Server.Abandon] for each proposal that is still unanswered.
-//  6. Send each reply back the way that its request came. Drop it if the request came to another replica.
-//  7. Hide [Reserved] keys from readers.
+//  5. Call [Server.Park] and [Server.Wake] as takeover tells requests to wait and wakes them, and
+//     [Server.Redirect] for any other request that it does not admit or that cannot be served yet.
+//  6. On ceasing to lead, call [Server.Abandon] for each proposal that is still unanswered.
+//  7. Send each reply back the way that its request came. Drop it if the request came to another replica.
+//  8. Hide [Reserved] keys from readers.
 package retry
 
 import (
@@ -85,9 +86,11 @@ type ServerConfig struct {
 	Lifetime time.Duration
 	// SweepBatch is the number of sessions that one entry of the log looks at.
 	SweepBatch uint32
+	// MaxParked is the number of requests that may wait for their shards. Others are told to back off.
+	MaxParked int
 }
 
 // DefaultServerConfig suits clients with the default configuration.
 func DefaultServerConfig() ServerConfig {
-	return ServerConfig{Lifetime: 10 * time.Minute, SweepBatch: 256}
+	return ServerConfig{Lifetime: 10 * time.Minute, SweepBatch: 256, MaxParked: 1 << 14}
 }

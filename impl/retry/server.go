@@ -8,6 +8,8 @@ type Server struct {
 	leading bool
 	hint    Route            // while following: where the leader seems to be
 	watched map[ShardID]bool // while leading: the shards whose timers are set
+	lots    map[ShardID]lot
+	parked  int // the number of requests in all the lots
 }
 
 // ServerEffects are what a [Server] asks of its driver. Each shard has one timer.
@@ -26,7 +28,7 @@ func (fx *ServerEffects) Reset() {
 // NewServer returns a replica that does not lead. It needs nothing from the store.
 func NewServer(config ServerConfig) *Server {
 	config.SweepBatch = max(config.SweepBatch, 1)
-	return &Server{config: config}
+	return &Server{config: config, lots: map[ShardID]lot{}}
 }
 
 // Lead says that the replica has become the leader.
@@ -40,16 +42,22 @@ func (s *Server) Follow(leader Route) { s.leading, s.hint, s.watched = false, le
 func (s *Server) Receive(r Request, fx *ServerEffects) {
 	switch fault := r.fault(); {
 	case fault != "":
-		s.Deny(r, []byte(fault), fx)
+		fx.answer(r, Denied, []byte(fault)) // it is no step of any session
 	case !s.leading:
 		s.Redirect(r, NotLeader, s.hint, fx)
-	case !r.Kind.Writes():
-		fx.Queries = append(fx.Queries, r)
 	default:
 		if r.Kind == Mutation {
 			fx.local(r.Call, "Propose")
 		}
+		fx.admit(r)
+	}
+}
+
+func (fx *ServerEffects) admit(r Request) {
+	if r.Kind.Writes() {
 		fx.Propose = append(fx.Propose, r)
+	} else {
+		fx.Queries = append(fx.Queries, r)
 	}
 }
 
@@ -72,7 +80,11 @@ func (r *Request) fault() string {
 // Answer ends a Read, an Export or a Lookup.
 func (s *Server) Answer(r Request, result []byte, fx *ServerEffects) {
 	fx.local(r.Call, "Answer")
-	reply := r.reply(Done)
+	fx.answer(r, Done, result)
+}
+
+func (fx *ServerEffects) answer(r Request, status Status, result []byte) {
+	reply := r.reply(status)
 	reply.Result = result
 	fx.Send = append(fx.Send, reply)
 }
@@ -92,9 +104,7 @@ func (s *Server) Located(r Request, owner Route, fx *ServerEffects) {
 // mutation is left in doubt. To refuse one for certain, do so in [Shard.Run].
 func (s *Server) Deny(r Request, reason []byte, fx *ServerEffects) {
 	fx.local(r.Call, "Deny")
-	reply := r.reply(Denied)
-	reply.Result = reason
-	fx.Send = append(fx.Send, reply)
+	fx.answer(r, Denied, reason)
 }
 
 // Redirect turns a request away with NotLeader, NotOwner or NotReady, and a better route if one is known.

@@ -36,7 +36,7 @@ func (s *Server) proposeSweep(shard ShardID, from SessionID, fx *ServerEffects) 
 
 // sweep looks at one batch of sessions.
 func (c *commit) sweep() error {
-	items, next, err := c.batch()
+	items, next, err := batch(c.shard, c.r.Call.Session, int(c.r.Limit))
 	if err != nil || !c.write(items) {
 		return err
 	}
@@ -59,14 +59,14 @@ func (c *commit) sweep() error {
 }
 
 // batch returns the changes that a sweep makes, and the session at which to go on, if any.
-func (c *commit) batch() (items []takeover.Item, next SessionID, err error) {
+func batch(shard Shard, from SessionID, limit int) (items []takeover.Item, next SessionID, err error) {
 	var r record
-	for key, value := range c.shard.Scan(sessionPrefix + string(c.r.Call.Session)) {
+	for key, value := range shard.Scan(sessionPrefix + string(from)) {
 		id, isSession := strings.CutPrefix(key, sessionPrefix)
 		if !isSession {
 			break
 		}
-		if len(items) == int(c.r.Limit) {
+		if len(items) == limit {
 			return items, SessionID(id), nil
 		}
 		if err := r.decode(key, value); err != nil {

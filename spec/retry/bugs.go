@@ -117,5 +117,3 @@ func (s *State) trustRoutingError(t *model.Step, n Sequence) {
 	s.BackOff(t, n)
 	s.Calls[n].Sent = false
 }
-
-var defences = map[string]string{}

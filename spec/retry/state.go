@@ -16,7 +16,7 @@ type State struct {
 	Leaderless bool
 	// Expired says that the session has expired at some time. Only rules read it.
 	Expired bool
-	Left       Budgets
+	Left    Budgets
 }
 
 // Client is what the client knows of the session.

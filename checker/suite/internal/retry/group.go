@@ -35,8 +35,7 @@ func replicas(id impl.ShardID) impl.Route {
 
 func newGroup(id impl.ShardID) member {
 	g := &group{shard: id, items: map[string]string{}, nodes: replicas(id)}
-	g.server = server{host: g, core: newCore()}
-	g.core.Lead()
+	g.server = newLeader(g)
 	return member{Name: string(id), Party: g}
 }
 

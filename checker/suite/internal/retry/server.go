@@ -33,6 +33,12 @@ func newCore() *impl.Server {
 	return impl.NewServer(config)
 }
 
+func newLeader(h host) server {
+	s := server{host: h, core: newCore()}
+	s.core.Lead()
+	return s
+}
+
 // drive gives the core an input and carries out its effects.
 func (s *server) drive(out *out, input func(*impl.ServerEffects)) {
 	var fx impl.ServerEffects

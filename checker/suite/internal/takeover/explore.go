@@ -1,12 +1,12 @@
 package takeover
 
 import (
+	"fmt"
 	"maps"
 	"strconv"
 
 	"github.com/handoff-protocols/handoff/checker/suite/internal/rig"
 	"github.com/handoff-protocols/handoff/checker/world"
-	"github.com/handoff-protocols/handoff/histories"
 	impl "github.com/handoff-protocols/handoff/impl/takeover"
 	spec "github.com/handoff-protocols/handoff/spec/takeover"
 )
@@ -38,10 +38,10 @@ const theShard impl.ShardID = "s1"
 
 // World returns one shard and the parties that move it. Batches hold one item, so that even this
 // little data takes several.
-func World(b Bounds) world.World[message] {
+func World(b Bounds) world.World[fmt.Stringer] {
 	config := impl.DefaultConfig()
 	config.BatchBytes, config.Window = 1, 2
-	return world.World[message]{
+	return world.World[fmt.Stringer]{
 		Name:    "takeover",
 		Parties: cluster(config, []impl.ShardID{theShard}, b.Groups, b.Backlog, scripted{}),
 		Specs:   []world.Spec{world.Against(spec.Spec(spec.Definition.Bounds), string(theShard))},
@@ -60,10 +60,10 @@ const (
 // copy follow from how many writes it holds.
 type scripted struct{}
 
-func (scripted) steps(g *group) []step {
+func (scripted) steps(g *Group) []step {
 	return []step{
 		{Name: "is asked to write", Kind: world.May, Spends: "writes", Do: func(out *out) {
-			if admission := g.admit(nextWrite{}, out); admission != impl.Admitted && admission != impl.Wait {
+			if admission := g.Admit(nextWrite{}, out); admission != impl.Admitted && admission != impl.Wait {
 				out.Skip()
 			}
 		}},
@@ -76,7 +76,7 @@ func (scripted) steps(g *group) []step {
 	}
 }
 
-func (scripted) check(g *group, out *out) {
+func (scripted) check(g *Group, out *out) {
 	switch shard := g.store[theShard]; {
 	case shard == nil:
 	case serves(shard):
@@ -104,7 +104,12 @@ func (nextWrite) run(items map[string]string) []impl.Item {
 	return []impl.Item{{Key: "a", Deleted: count%2 == 1}, {Key: "b", Value: []byte(strconv.Itoa(count + 1))}}
 }
 
-func (nextWrite) String() string        { return "a write" }
-func (nextWrite) shard() impl.ShardID   { return theShard }
-func (nextWrite) writes() bool          { return true }
-func (nextWrite) end(histories.Outcome) {}
+func (w nextWrite) Serve(items map[string]string, finish func([]impl.Item) bool, _ *out) {
+	finish(w.run(items))
+}
+
+func (nextWrite) String() string                { return "a write" }
+func (nextWrite) Shard() impl.ShardID           { return theShard }
+func (nextWrite) Writes() bool                  { return true }
+func (nextWrite) TurnAway(impl.Admission, *out) {}
+func (nextWrite) Lose()                         {}

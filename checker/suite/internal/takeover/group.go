@@ -6,13 +6,12 @@ import (
 
 	"github.com/handoff-protocols/handoff/checker/suite/internal/rig"
 	"github.com/handoff-protocols/handoff/checker/world"
-	"github.com/handoff-protocols/handoff/histories"
 	"github.com/handoff-protocols/handoff/impl/core"
 	impl "github.com/handoff-protocols/handoff/impl/takeover"
 )
 
-// group is a replica group: the core, with a driver around it.
-type group struct {
+// Group is a replica group: the core, with a driver around it.
+type Group struct {
 	id      core.GroupID
 	config  impl.Config
 	clients clients `explore:"ignore"`
@@ -22,32 +21,45 @@ type group struct {
 	log    rig.Log[entry]
 	timers rig.Timers[impl.ShardID]
 	loads  []impl.Load
-	parked []request
-	reads  []request // waiting for their quorum
+	parked []Request
+	reads  []Request // waiting for their quorum
+
+	// Lot, if it is set, holds the requests that must wait.
+	Lot Lot
+}
+
+// Lot parks requests, and has them admitted again when it is woken.
+type Lot interface {
+	Park(r Request, out *out)
+	Wake(id impl.ShardID, out *out)
 }
 
 // clients are the source of a group's requests.
 type clients interface {
 	// steps lists the calls that clients can make on a group.
-	steps(g *group) []step
+	steps(g *Group) []step
 	// check looks at a group after each of its steps.
-	check(g *group, out *out)
+	check(g *Group, out *out)
 }
 
-// request is a client's call.
-type request interface {
+// Request is a client's call. One of its last three methods ends it.
+type Request interface {
 	fmt.Stringer
-	shard() impl.ShardID
-	writes() bool
-	// run returns what the request changes in a shard, which it may remember something of.
-	run(items map[string]string) []impl.Item
-	end(outcome histories.Outcome)
+	Shard() impl.ShardID
+	Writes() bool
+	// Serve is called when a write commits or a read has its quorum. It must call finish once, with
+	// what it changes in the shard's items, and is told whether the group still serves.
+	Serve(items map[string]string, finish func([]impl.Item) bool, out *out)
+	// TurnAway says that the request did not reach the log, and never will.
+	TurnAway(why impl.Admission, out *out)
+	// Lose says that the leader crashed with the request in its log.
+	Lose()
 }
 
 // entry is either the core's own or a client's write.
 type entry struct {
 	message message
-	write   request
+	write   Request
 }
 
 func (e entry) String() string {
@@ -57,19 +69,35 @@ func (e entry) String() string {
 	return e.message.String()
 }
 
-func newGroup(id core.GroupID, config impl.Config, c clients) *group {
-	g := &group{id: id, config: config, clients: c, store: store{}}
+func newGroup(id core.GroupID, config impl.Config, c clients) *Group {
+	g := &Group{id: id, config: config, clients: c, store: store{}}
 	g.restart(nil, new(out))
 	return g
 }
 
-func (g *group) Receive(m message, out *out) {
-	g.drive(out, func(fx *impl.Effects) { g.core.Receive(impl.Message(m), fx) })
+// Receive handles a message of takeover.
+func (g *Group) Receive(m fmt.Stringer, out *out) {
+	g.drive(out, func(fx *impl.Effects) { g.core.Receive(impl.Message(m.(message)), fx) })
 }
 
-func (g *group) Waiting() bool { return len(g.parked) > 0 }
+// Waiting reports whether a request is parked.
+func (g *Group) Waiting() bool { return len(g.parked) > 0 }
 
-func (g *group) Steps() []step {
+// Served returns the items of a shard, if the group serves it.
+func (g *Group) Served(id impl.ShardID) (items map[string]string, served bool) {
+	return g.store.items(id), serves(g.store[id])
+}
+
+// Successor returns the group that a fenced shard is being handed to, if any.
+func (g *Group) Successor(id impl.ShardID) core.GroupID {
+	if record := g.core.Record(id); record.Phase == impl.Fenced {
+		return record.Move.Destination
+	}
+	return ""
+}
+
+// Steps lists what the group can do on its own.
+func (g *Group) Steps() []step {
 	steps := slices.Concat(rig.LogSteps(&g.log, g.apply, g.restart, g.reelect), rig.TimerSteps(g.timers, g.timeout), g.clients.steps(g))
 	for i, load := range g.loads {
 		steps = append(steps, step{Name: "reads its store from " + position(load.From), Kind: world.Must, Do: func(out *out) {
@@ -87,7 +115,7 @@ func (g *group) Steps() []step {
 }
 
 // drive gives the core an input and carries out its effects.
-func (g *group) drive(out *out, input func(*impl.Effects)) {
+func (g *Group) drive(out *out, input func(*impl.Effects)) {
 	var fx impl.Effects
 	fx.Recording = true
 	input(&fx)
@@ -107,32 +135,38 @@ func (g *group) drive(out *out, input func(*impl.Effects)) {
 	}
 }
 
-func (g *group) wake(id impl.ShardID, out *out) {
+func (g *Group) wake(id impl.ShardID, out *out) {
+	if g.Lot != nil {
+		g.Lot.Wake(id, out)
+	}
 	parked := g.parked
 	g.parked = nil
 	for _, r := range parked {
-		if r.shard() == id {
-			g.admit(r, out)
+		if r.Shard() == id {
+			g.Admit(r, out)
 		} else {
 			g.parked = append(g.parked, r)
 		}
 	}
 }
 
-func (g *group) admit(r request, out *out) (admission impl.Admission) {
+// Admit takes a request, and sees it through to its end.
+func (g *Group) Admit(r Request, out *out) (admission impl.Admission) {
 	g.drive(out, func(fx *impl.Effects) {
-		if r.writes() {
-			admission = g.core.AdmitWrite(r.shard(), fx)
+		if r.Writes() {
+			admission = g.core.AdmitWrite(r.Shard(), fx)
 		} else {
-			admission = g.core.AdmitRead(r.shard(), fx)
+			admission = g.core.AdmitRead(r.Shard(), fx)
 		}
 	})
 	switch {
+	case admission == impl.Wait && g.Lot != nil:
+		g.Lot.Park(r, out)
 	case admission == impl.Wait:
 		g.parked = append(g.parked, r)
 	case admission != impl.Admitted:
-		r.end(histories.Fail)
-	case r.writes():
+		r.TurnAway(admission, out)
+	case r.Writes():
 		g.log = append(g.log, entry{write: r})
 	default:
 		g.reads = append(g.reads, r)
@@ -140,42 +174,34 @@ func (g *group) admit(r request, out *out) (admission impl.Admission) {
 	return admission
 }
 
-func (g *group) apply(e entry, out *out) {
+func (g *Group) apply(e entry, out *out) {
 	g.drive(out, func(fx *impl.Effects) {
 		if r := e.write; r == nil {
 			g.core.Apply(impl.Message(e.message), fx)
 		} else {
-			r.end(outcome(g.core.ApplyWrite(r.shard(), r.run(g.store.items(r.shard())), fx)))
+			r.Serve(g.store.items(r.Shard()), func(items []impl.Item) bool { return g.core.ApplyWrite(r.Shard(), items, fx) }, out)
 		}
 	})
 }
 
-func (g *group) finishRead(r request, out *out) (answered bool) {
-	g.drive(out, func(fx *impl.Effects) { answered = g.core.FinishRead(r.shard(), fx) })
-	r.run(g.store.items(r.shard()))
-	r.end(outcome(answered))
+func (g *Group) finishRead(r Request, out *out) (answered bool) {
+	g.drive(out, func(fx *impl.Effects) { answered = g.core.FinishRead(r.Shard(), fx) })
+	r.Serve(g.store.items(r.Shard()), func([]impl.Item) bool { return answered }, out)
 	return answered
 }
 
-func outcome(happened bool) histories.Outcome {
-	if happened {
-		return histories.OK
-	}
-	return histories.Fail
-}
-
-func (g *group) timeout(id impl.ShardID, out *out) {
+func (g *Group) timeout(id impl.ShardID, out *out) {
 	g.drive(out, func(fx *impl.Effects) { g.core.Timeout(id, fx) })
 }
 
-func (g *group) restart(lost []entry, out *out) {
+func (g *Group) restart(lost []entry, out *out) {
 	for _, e := range lost {
 		if e.write != nil {
-			e.write.end(histories.Info)
+			e.write.Lose()
 		}
 	}
 	for _, r := range slices.Concat(g.parked, g.reads) {
-		r.end(histories.Fail)
+		r.TurnAway(impl.NotLeader, out)
 	}
 	g.timers, g.loads, g.parked, g.reads = nil, nil, nil, nil
 	g.core = impl.NewGroup(g.id, g.config, g.store.records())
@@ -183,7 +209,7 @@ func (g *group) restart(lost []entry, out *out) {
 }
 
 // reelect leaves reads of the store under way, so that they end in the new term.
-func (g *group) reelect(out *out) {
+func (g *Group) reelect(out *out) {
 	g.drive(out, g.core.Follow)
 	g.timers = nil
 	g.drive(out, g.core.Lead)

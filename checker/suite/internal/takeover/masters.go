@@ -11,8 +11,8 @@ import (
 	impl "github.com/handoff-protocols/handoff/impl/takeover"
 )
 
-// masters are the masters' core, a driver, and an operator who creates, moves and aborts.
-type masters struct {
+// Masters are the masters' core, a driver, and an operator who creates, moves and aborts.
+type Masters struct {
 	config  impl.Config
 	shards  []impl.ShardID
 	groups  []core.GroupID
@@ -28,17 +28,22 @@ type command impl.Command
 
 func (c command) String() string { return fmt.Sprintf("%s as the owner of %s", c.Group, c.Shard) }
 
-func newMasters(config impl.Config, shards []impl.ShardID, groups []core.GroupID, backlog int) *masters {
-	m := &masters{config: config, shards: shards, groups: groups, backlog: uint16(backlog), store: map[impl.ShardID]impl.Placement{}}
+func newMasters(config impl.Config, shards []impl.ShardID, groups []core.GroupID, backlog int) *Masters {
+	m := &Masters{config: config, shards: shards, groups: groups, backlog: uint16(backlog), store: map[impl.ShardID]impl.Placement{}}
 	m.restart(nil, new(out))
 	return m
 }
 
-func (m *masters) Receive(received message, out *out) {
-	m.drive(out, func(fx *impl.MasterEffects) { m.core.Receive(impl.Message(received), fx) })
+// Owner returns the shard map's word on who has a shard, which is nobody at first.
+func (m *Masters) Owner(id impl.ShardID) core.GroupID { return m.store[id].Owner }
+
+// Receive handles a message of takeover.
+func (m *Masters) Receive(received fmt.Stringer, out *out) {
+	m.drive(out, func(fx *impl.MasterEffects) { m.core.Receive(impl.Message(received.(message)), fx) })
 }
 
-func (m *masters) Steps() []step {
+// Steps lists what the masters and their operator can do.
+func (m *Masters) Steps() []step {
 	steps := slices.Concat(rig.LogSteps(&m.log, m.apply, m.restart, m.reelect), rig.TimerSteps(m.timers, m.timeout))
 	for _, shard := range m.shards {
 		steps = append(steps, m.operator(shard)...)
@@ -48,7 +53,7 @@ func (m *masters) Steps() []step {
 
 // operator offers every command, and leaves it to the core to refuse those that are out of place.
 // A command commits in one step, since nothing happens when it is proposed.
-func (m *masters) operator(shard impl.ShardID) []step {
+func (m *Masters) operator(shard impl.ShardID) []step {
 	offer := func(name string, kind world.Kind, spends string, c impl.Command) step {
 		return step{Name: name, Kind: kind, Spends: spends, Do: func(out *out) {
 			m.drive(out, func(fx *impl.MasterEffects) {
@@ -74,7 +79,7 @@ func (m *masters) operator(shard impl.ShardID) []step {
 	return steps
 }
 
-func (m *masters) drive(out *out, input func(*impl.MasterEffects)) {
+func (m *Masters) drive(out *out, input func(*impl.MasterEffects)) {
 	var fx impl.MasterEffects
 	fx.Recording = true
 	input(&fx)
@@ -89,21 +94,21 @@ func (m *masters) drive(out *out, input func(*impl.MasterEffects)) {
 	m.timers.Update(fx.Timers)
 }
 
-func (m *masters) apply(c command, out *out) {
+func (m *Masters) apply(c command, out *out) {
 	// A claim that came twice is proposed twice, and the second is refused.
 	m.drive(out, func(fx *impl.MasterEffects) { _ = m.core.Apply(impl.Command(c), fx) })
 }
 
-func (m *masters) timeout(id impl.ShardID, out *out) {
+func (m *Masters) timeout(id impl.ShardID, out *out) {
 	m.drive(out, func(fx *impl.MasterEffects) { m.core.Timeout(id, fx) })
 }
 
-func (m *masters) restart(_ []command, out *out) {
+func (m *Masters) restart(_ []command, out *out) {
 	m.core = impl.NewMasters(m.config, slices.Collect(maps.Values(m.store)))
 	m.reelect(out)
 }
 
-func (m *masters) reelect(out *out) {
+func (m *Masters) reelect(out *out) {
 	m.core.Follow()
 	m.timers = nil
 	m.drive(out, m.core.Lead)

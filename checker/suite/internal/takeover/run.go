@@ -18,7 +18,7 @@ func Run(schedule world.Schedule, recorder *histories.Recorder) error {
 	config := impl.DefaultConfig()
 	config.BatchBytes, config.Window = 1+random.IntN(3), 1+random.IntN(4)
 	c := &randomClients{random: random, recorder: recorder, shards: []impl.ShardID{"s1", "s2"}}
-	return world.Run(world.World[message]{
+	return world.Run(world.World[fmt.Stringer]{
 		Parties: cluster(config, c.shards, 3, random.IntN(4), c),
 		Budgets: map[string]int{"moves": schedule.Steps, "aborts": 1 + schedule.Steps/1000},
 	}, schedule, recorder)
@@ -37,18 +37,18 @@ const (
 	callsAtOnce  = 4 // for each group
 )
 
-func (c *randomClients) steps(g *group) []step {
+func (c *randomClients) steps(g *Group) []step {
 	if len(g.parked)+len(g.reads)+len(g.log) >= callsAtOnce {
 		return nil
 	}
 	var steps []step
 	for _, f := range []string{"get", "put", "append"} {
-		steps = append(steps, step{Name: "is asked to " + f, Kind: world.May, Do: func(out *out) { g.admit(c.invoke(f), out) }})
+		steps = append(steps, step{Name: "is asked to " + f, Kind: world.May, Do: func(out *out) { g.Admit(c.invoke(f), out) }})
 	}
 	return steps
 }
 
-func (*randomClients) check(*group, *out) {}
+func (*randomClients) check(*Group, *out) {}
 
 func (c *randomClients) invoke(f string) *operation {
 	c.calls++
@@ -67,30 +67,26 @@ type operation struct {
 	f, key, argument string
 	on               impl.ShardID
 	call             *histories.Call
-	found            string
 }
 
 func (o *operation) String() string      { return o.f + " " + o.key }
-func (o *operation) shard() impl.ShardID { return o.on }
-func (o *operation) writes() bool        { return o.f != "get" }
+func (o *operation) Shard() impl.ShardID { return o.on }
+func (o *operation) Writes() bool        { return o.f != "get" }
 
-func (o *operation) run(items map[string]string) []impl.Item {
-	value := o.argument
-	if o.found = items[o.key]; o.f == "append" {
-		value = o.found + o.argument
+func (o *operation) TurnAway(impl.Admission, *out) { o.call.Fail() }
+func (o *operation) Lose()                         { o.call.Info() }
+
+func (o *operation) Serve(items map[string]string, finish func([]impl.Item) bool, _ *out) {
+	found, value := items[o.key], o.argument
+	if o.f == "append" {
+		value = found + value
 	}
-	return []impl.Item{{Key: o.key, Value: []byte(value)}}
-}
-
-func (o *operation) end(outcome histories.Outcome) {
 	switch {
-	case outcome == histories.Fail:
+	case !finish([]impl.Item{{Key: o.key, Value: []byte(value)}}):
 		o.call.Fail()
-	case outcome == histories.Info:
-		o.call.Info()
-	case o.writes():
+	case o.Writes():
 		o.call.OK(nil)
 	default:
-		o.call.OK(o.found)
+		o.call.OK(found)
 	}
 }

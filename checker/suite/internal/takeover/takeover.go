@@ -10,19 +10,30 @@ import (
 )
 
 type (
-	out  = world.Out[message]
-	step = world.Step[message]
+	out  = world.Out[fmt.Stringer]
+	step = world.Step[fmt.Stringer]
 )
 
+// Cluster returns the masters and some replica groups, with no clients. Its parties are a *Masters
+// and each a *Group.
+func Cluster(config impl.Config, shards []impl.ShardID, groups, backlog int) []world.Member[fmt.Stringer] {
+	return cluster(config, shards, groups, backlog, noClients{})
+}
+
+type noClients struct{}
+
+func (noClients) steps(*Group) []step { return nil }
+func (noClients) check(*Group, *out)  {}
+
 // cluster returns the masters and some replica groups.
-func cluster(config impl.Config, shards []impl.ShardID, groups, backlog int, c clients) []world.Member[message] {
+func cluster(config impl.Config, shards []impl.ShardID, groups, backlog int, c clients) []world.Member[fmt.Stringer] {
 	var ids []core.GroupID
-	var members []world.Member[message]
+	var members []world.Member[fmt.Stringer]
 	for i := range groups {
 		id := core.GroupID(fmt.Sprint("g", i))
-		ids, members = append(ids, id), append(members, world.Member[message]{Name: string(id), Party: newGroup(id, config, c)})
+		ids, members = append(ids, id), append(members, world.Member[fmt.Stringer]{Name: string(id), Party: newGroup(id, config, c)})
 	}
-	return append(members, world.Member[message]{Name: string(core.Masters), Party: newMasters(config, shards, ids, backlog)})
+	return append(members, world.Member[fmt.Stringer]{Name: string(core.Masters), Party: newMasters(config, shards, ids, backlog)})
 }
 
 func send(messages []impl.Message, out *out) {
