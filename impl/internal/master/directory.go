@@ -1,0 +1,161 @@
+package master
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"slices"
+
+	"github.com/handoff-protocols/handoff/impl/api"
+	"github.com/handoff-protocols/handoff/impl/core"
+	"github.com/handoff-protocols/handoff/impl/credentials"
+	"github.com/handoff-protocols/handoff/impl/internal/member"
+	"github.com/handoff-protocols/handoff/impl/internal/wire"
+	"github.com/handoff-protocols/handoff/impl/registration"
+	"github.com/handoff-protocols/handoff/impl/takeover"
+)
+
+// edit changes the directory, on every replica alike.
+func (m *Master) edit(change func(*wire.Directory)) {
+	d := m.Directory
+	d.Members, d.Draining = slices.Clone(d.Members), slices.Clone(d.Draining)
+	change(&d)
+	d.Version++
+	member.Set(&m.Base, directoryKey, d)
+	m.SetDirectory(d)
+	m.ReportSoon()
+}
+
+func (m *Master) proposeFounding() {
+	first := wire.Directory{Shards: m.Cluster.Shards}
+	for _, founder := range m.Cluster.Present() {
+		if founder.Founder {
+			first.Members = append(first.Members, wire.Listing{Member: founder.Member})
+		}
+	}
+	first.Add()
+	_ = member.Propose(&m.Base, wire.FoundingKind, first)
+}
+
+// found commits the first directory, and deals the shards out.
+func (m *Master) found(first wire.Directory) error {
+	if m.Directory.Version > 0 {
+		return nil
+	}
+	m.edit(func(d *wire.Directory) { *d = first })
+	var err error
+	groups := m.replicaGroups()
+	for n := range first.Shards {
+		err = errors.Join(err, m.place(takeover.Command{Op: takeover.CreateShard, Shard: wire.ShardName(n), Group: core.GroupID(groups[n%len(groups)])}))
+	}
+	m.announce()
+	return err
+}
+
+func (m *Master) amend(a wire.Amendment) error {
+	switch listing := m.Directory.Find(a.Name); {
+	case listing == nil || listing.Removed:
+	case a.Removed:
+		m.strike(a.Name)
+	case listing.Address != a.Address:
+		m.edit(func(d *wire.Directory) { d.Find(a.Name).Address = a.Address })
+	}
+	return nil
+}
+
+// strike removes a member that its group no longer counts on.
+func (m *Master) strike(name string) {
+	m.edit(func(d *wire.Directory) { d.Find(name).Removed = true })
+	_ = m.register(registration.Command{Op: registration.RemoveNode, Node: nodeID(name)}) // it may never have registered
+}
+
+func (m *Master) drain(order *wire.Drain) error {
+	if !slices.Contains(m.replicaGroups(), order.Group) {
+		return m.checkDestination(order.Group)
+	}
+	if !order.Stop && slices.Equal(m.takers(), []string{order.Group}) {
+		return fmt.Errorf("no other group could take the shards of %s", order.Group)
+	}
+	m.edit(func(d *wire.Directory) {
+		if d.Draining = slices.DeleteFunc(d.Draining, func(group string) bool { return group == order.Group }); !order.Stop {
+			d.Draining = append(d.Draining, order.Group)
+		}
+	})
+	return nil
+}
+
+func (m *Master) addGroup(founders []api.Member) error {
+	var listings []wire.Listing
+	for _, founder := range founders {
+		if err := m.checkNew(founder); err != nil {
+			return err
+		}
+		if founder.Group != founders[0].Group || slices.ContainsFunc(listings, func(l wire.Listing) bool { return l.Name == founder.Name }) {
+			return errors.New("the founders must be of one group, with a name each")
+		}
+		if slices.ContainsFunc(m.Directory.Members, func(l wire.Listing) bool { return l.Group == founder.Group }) {
+			return wire.Refuse(api.ErrExists, "the group name %s has been used", founder.Group)
+		}
+		listings = append(listings, wire.Listing{Member: founder})
+	}
+	m.edit(func(d *wire.Directory) { d.Add(listings...) })
+	return nil
+}
+
+func (m *Master) checkNew(added api.Member) error {
+	if m.Directory.Find(added.Name) != nil || added.Name == api.Masters {
+		return wire.Refuse(api.ErrExists, "the name %s has been used", added.Name)
+	}
+	_, _, err := net.SplitHostPort(added.Address)
+	return errors.Join(credentials.ValidateName(added.Name), credentials.ValidateName(added.Group), err)
+}
+
+func (m *Master) present(name string) (*wire.Listing, error) {
+	if listing := m.Directory.Find(name); listing != nil && !listing.Removed {
+		return listing, nil
+	}
+	return nil, wire.Refuse(api.ErrNotFound, "there is no member %.64q", name)
+}
+
+// replace overrides an earlier replacement of the same member, which may never have come up.
+func (m *Master) replace(order *wire.Replace) error {
+	old, err := m.present(order.Old)
+	if err != nil {
+		return err
+	}
+	if order.New.Group != old.Group || old.Leaving {
+		return fmt.Errorf("%s can be replaced only by a member of %s, and only if it is not leaving", old.Name, old.Group)
+	}
+	if err := m.checkNew(order.New); err != nil {
+		return err
+	}
+	m.edit(func(d *wire.Directory) {
+		for i := range d.Members {
+			d.Members[i].Leaving = d.Members[i].Leaving || d.Members[i].Replaces == order.Old
+		}
+		d.Add(wire.Listing{Member: order.New, Replaces: order.Old})
+	})
+	return nil
+}
+
+// remove has a member's group let it go. A group without shards has nothing to lose, and may have
+// no quorum left to do that.
+func (m *Master) remove(name string) error {
+	listing, err := m.present(name)
+	if err != nil {
+		return err
+	}
+	group := listing.Group
+	needed := group == api.Masters || slices.ContainsFunc(m.placements(), func(p takeover.Placement) bool { return involves(p, group) })
+	others := slices.DeleteFunc(slices.Clone(m.Groups[group]), func(l wire.Listing) bool { return l.Name == name || l.Leaving })
+	switch {
+	case !needed && slices.Contains(m.Directory.Draining, group):
+		m.edit(func(d *wire.Directory) { d.Find(name).Leaving = true })
+		m.strike(name)
+	case len(others) == 0:
+		return fmt.Errorf("%s is the last member of %s: replace it, or drain the group first", name, group)
+	default:
+		m.edit(func(d *wire.Directory) { d.Find(name).Leaving = true })
+	}
+	return nil
+}
