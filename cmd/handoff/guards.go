@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -48,7 +49,10 @@ func consequence(r review.Removal) string {
 	switch {
 	case r.Needed && r.Rule != "":
 		return fmt.Sprintf("%q breaks in %d steps", r.Rule, len(r.Trace)-1)
-	case !r.Needed && r.Verdict == checker.OK:
+	case r.Needed:
+		_, cause, _ := strings.Cut(r.Reason, ": ")
+		return fmt.Sprintf("the spec itself fails in %d steps: %s", len(r.Trace), cause)
+	case r.Verdict == checker.OK:
 		return "nothing fails. " + r.Reason
 	default:
 		return cmp.Or(r.Reason, r.Rule)

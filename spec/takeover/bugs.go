@@ -76,5 +76,3 @@ func (s *State) forgetFence(t *model.Step, id GroupID) {
 		s.Groups[id].Phase = Sending
 	}
 }
-
-var defences = map[string]string{}

@@ -2,15 +2,15 @@ package takeover
 
 import "github.com/handoff-protocols/handoff/model"
 
-// ChangeLeader gives a source a new leader, which starts its stream again. What the old one
+// ChangeLeader gives a group a new leader, which starts any stream again. What the old one
 // proposed may still be committed.
 func (s *State) ChangeLeader(t *model.Step, id GroupID) {
-	if g := &s.Groups[id]; g.needSource(t) && s.Left.Crashes.Spend(t) {
-		g.restartStream()
+	if s.Left.Crashes.Spend(t) {
+		s.Groups[id].restartStream()
 	}
 }
 
-// CrashGroup changes the leader of any group, and loses what the old one proposed.
+// CrashGroup changes the leader of a group, and loses what the old one proposed.
 func (s *State) CrashGroup(t *model.Step, id GroupID) {
 	if g := &s.Groups[id]; s.Left.Crashes.Spend(t) {
 		g.Proposed = Proposals{}

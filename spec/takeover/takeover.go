@@ -41,12 +41,15 @@ var source embed.FS
 
 // Definition is the spec with its default bounds and its known bugs.
 var Definition = model.Definition[State, Bounds]{
-	Bounds:      Bounds{Groups: 2, Moves: 2, Aborts: 1, Writes: 1, Backlog: 1, Crashes: 1, Losses: 1},
-	GuardBounds: []Bounds{{Groups: 2, Moves: 1, Aborts: 1, Writes: 2, Backlog: 1, Crashes: 1}, {Groups: 3, Moves: 3, Aborts: 1, Writes: 1, Backlog: 1}},
-	Spec:        Spec,
-	Bugs:        bugs,
-	Defences:    defences,
-	Source:      source,
+	Bounds: Bounds{Groups: 2, Moves: 2, Aborts: 1, Writes: 1, Backlog: 1, Crashes: 1, Losses: 1},
+	GuardBounds: []Bounds{
+		{Groups: 2, Moves: 1, Aborts: 1, Writes: 2, Backlog: 1, Crashes: 1},
+		{Groups: 3, Moves: 3, Aborts: 1, Writes: 1, Backlog: 1},
+	},
+	Spec:     Spec,
+	Bugs:     bugs,
+	Defences: defences,
+	Source:   source,
 }
 
 // Bounds limit an exploration. Any message may be delayed, reordered and duplicated without limit.
