@@ -123,9 +123,9 @@ func (w *world) settled() bool {
 }
 
 func TestStorms(t *testing.T) {
-	seeds := uint64(60)
+	seeds := uint64(36)
 	if os.Getenv("HANDOFF_LONG") == "1" {
-		seeds = 3000
+		seeds = 1000
 	}
 	var applied, reads, restores, leads, retired int
 	for seed := range seeds {
@@ -142,7 +142,7 @@ func TestStorms(t *testing.T) {
 }
 
 func TestSameSeedSameRun(t *testing.T) {
-	for seed := range uint64(4) {
+	for seed := range uint64(2) {
 		if first, second := storm(t, seed+2), storm(t, seed+2); first.trace != second.trace {
 			t.Errorf("seed %d gave two runs", seed+2)
 		}

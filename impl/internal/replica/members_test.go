@@ -133,3 +133,16 @@ func TestMemberRestoredFromACopyIsStopped(t *testing.T) {
 	w.run(timeout)
 	wantError(t, b.stopped, ErrLostData)
 }
+
+func TestChangeOfMembersIsNotForgotten(t *testing.T) {
+	w := newWorld(t, 1, "a", "b")
+	leader := w.awaitLeader()
+	other := w.others(leader)[0]
+	leader.do(func(r *Replica) { w.check(r.Remove(other.name)) })
+	w.awaitVoters(timeout, leader.name)
+	other.crash()
+	leader.disk.Crash()
+	leader.crash()
+	leader.start()
+	w.write(1)
+}

@@ -24,6 +24,7 @@ func TestReceiveRefuses(t *testing.T) {
 		"nothing":            nil,
 		"a torn message":     answer[:len(answer)-1],
 		"another group's":    stranger.add(b.name).replica.envelope(kindRefusal, leader.replica.identity.Folder),
+		"another folder's":   slices.Concat(answer[:headerBytes-8], []byte("12345678"), answer[headerBytes:]),
 		"a proposal":         fromB(&raftpb.Message{Type: raftpb.MsgProp.Enum()}),
 		"a bare snapshot":    fromB(&raftpb.Message{Type: raftpb.MsgSnap.Enum()}),
 		"an unsent entry":    fromB(&raftpb.Message{Type: raftpb.MsgAppResp.Enum(), Index: new(uint64(99))}),

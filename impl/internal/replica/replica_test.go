@@ -338,3 +338,16 @@ func TestNewRefuses(t *testing.T) {
 		}
 	}
 }
+
+func TestLeadWaitsForItsOwnEarlierProposals(t *testing.T) {
+	w, leader, _, _ := trio(t, 1)
+	w.tap = func(p packet) bool { return raftMessage(p.message).GetType() != raftpb.MsgApp }
+	leader.do(func(r *Replica) { w.check(r.Propose(w.proposal())) })
+	w.now += timeout * 4 / 5
+	w.run(timeout)
+	if leader.leading {
+		t.Fatal("it leads again while a proposal is in doubt")
+	}
+	w.tap = nil
+	w.await("it to lead", timeout, func() bool { return leader.leading && leader.applied == 2 })
+}
