@@ -173,7 +173,7 @@ func TestSecretsAreNotPrinted(t *testing.T) {
 	for _, key := range []secret{authority.signer.key, master.key, master.delegate.key, request.key} {
 		seed := key().Seed()[:12]
 		for _, form := range []string{
-			string(seed), fmt.Sprintf("%x", seed), strings.Trim(fmt.Sprint(seed), "[]"), base64.StdEncoding.EncodeToString(seed),
+			string(seed), fmt.Sprintf("%x", seed), strings.Trim(fmt.Sprintf("%d", seed), "[]"), base64.StdEncoding.EncodeToString(seed),
 		} {
 			if strings.Contains(out.String(), form) {
 				t.Errorf("printed a key as %q", form)

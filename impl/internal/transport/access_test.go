@@ -145,7 +145,7 @@ func TestPlaintextGetsNothingAndCannotFloodTheLog(t *testing.T) {
 func TestExpiryClosesOpenConnections(t *testing.T) {
 	t.Parallel()
 	master := start(t, m1)
-	client := launch(t, Config{Credential: must(authority.Issue(app, 2*time.Second))})
+	client := launch(t, Config{Credential: must(authority.Issue(app, 3*time.Second))})
 	client.reach(master)
 	master.expect(Closed, ErrRejected)
 	client.expect(Unreachable, ErrRejected, credentials.ErrExpired)
