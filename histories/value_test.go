@@ -31,7 +31,7 @@ func TestEqualValuesHaveEqualText(t *testing.T) {
 			}
 		}
 	}
-	for _, text := range []string{"", "[1", "1 2", "}"} {
+	for _, text := range []string{"", "[1", "1 2", "}", `\`} {
 		if got, err := histories.ParseValue(text); err == nil {
 			t.Errorf("ParseValue(%s) = %s, want an error", text, got)
 		}

@@ -113,12 +113,20 @@ func (s *Scanner) form(dst []byte, depth int) ([]byte, error) {
 	case '#':
 		return s.dispatch(dst, depth)
 	case '\\':
-		start := s.Pos
-		s.Pos = min(s.Pos+2, len(s.Data))
-		s.Atom()
-		return write(dst, s.Data[start:s.Pos]...), nil
+		return s.character(dst)
 	}
 	return write(dst, plainNumber(s.Atom())...), nil
+}
+
+// character reads a form such as \a, \] or \newline.
+func (s *Scanner) character(dst []byte) ([]byte, error) {
+	start := s.Pos
+	if start+2 > len(s.Data) {
+		return nil, io.ErrUnexpectedEOF
+	}
+	s.Pos += 2
+	s.Atom()
+	return write(dst, s.Data[start:s.Pos]...), nil
 }
 
 // dispatch reads a form that starts with #.
