@@ -258,3 +258,14 @@ func TestNodeServesPullsUnderItsCap(t *testing.T) {
 	n = start("n", nil)
 	equal(t, "a joiner's answer", answer("p0", 0), Lacking)
 }
+
+func TestNoPullIsMadeDuringASaveAndTheNextStartsWithAPeer(t *testing.T) {
+	n := start("n", &Schema{}, "a")
+	n.CatchUp(1, &n.fx)
+	n.Receive(Message{Kind: Transfer, From: "a", Update: Update{To: 1}}, &n.fx)
+	n.Timeout(retry, &n.fx)
+	equal(t, "pulls", n.pulled(), []NodeID{"a"})
+	n.Saved(&n.fx)
+	n.CatchUp(2, &n.fx)
+	equal(t, "pulls", n.pulled(), []NodeID{"a"})
+}

@@ -19,7 +19,9 @@ type (
 // are about what really comes out of them.
 const (
 	readsAreFresh   = "no read is answered before what was committed when it came is applied"
+	readsAreTaken   = "a leader with room takes a read"
 	answersAreTrue  = "an answer is what the schema says, at a version that the request can use"
+	changesApply    = "a change takes effect exactly if the schema allows it"
 	storeIsRight    = "a stored schema has the tables of its version"
 	pullsAreCapped  = "no more pulls are sent or served at once than the caps allow"
 	pullsGoToLive   = "pulls go only to the masters and to live peers"

@@ -43,7 +43,7 @@ func World(b Bounds) world.World[message] {
 	s := &scripted{joiners: names("joiner", b.Joiners), members: names("member", b.Members)}
 	nodes, first := slices.Concat(s.joiners, s.members), schemaAt(s.firstVersion())
 	parties := []world.Member[message]{{Name: string(impl.MastersID), Party: newMasters(config, first, s)}}
-	instances := []string{string(impl.MastersID)}
+	instances := []string{string(impl.MastersID), string(mute)}
 	for _, id := range nodes {
 		n := &node{id: id, config: config, users: s}
 		if slices.Contains(s.members, id) {
@@ -69,10 +69,12 @@ func names(prefix string, n int) (ids []impl.NodeID) {
 // scripted users make the change that the version dictates, so that the right tables follow from a version.
 type scripted struct{ joiners, members []impl.NodeID }
 
-// changeTo creates a, drops it, creates b, creates a again, and so on.
+var scriptedTables = []string{"a", "b"}
+
+// changeTo creates a and b, drops a, creates it again, drops both, and starts over.
 func changeTo(v impl.Version) impl.Change {
 	at := (v - 1) % 6
-	return impl.Change{Table: impl.Table{Name: "aababa"[at:][:1], Definition: fmt.Sprint("d", v)}, Drop: "+-++--"[at] == '-'}
+	return impl.Change{Table: impl.Table{Name: "abaaba"[at:][:1], Definition: fmt.Sprint("d", v)}, Drop: "++-+--"[at] == '-'}
 }
 
 func schemaAt(version impl.Version) (d disk) {
@@ -91,6 +93,7 @@ func (s *scripted) atMasters(m *masters) []step {
 	steps := []step{{Name: fmt.Sprint("commits version ", latest+1), Kind: world.May, Spends: "changes", Do: func(*out) {
 		m.log = append(m.log, entry{change: changeTo(latest + 1)})
 	}}}
+	steps = append(steps, step{Name: "is given changes to refuse", Kind: world.May, Do: func(out *out) { s.checkRefusals(m, out) }})
 	if call := len(m.reads) + 1; m.reads[impl.ReadID(call)].call == 0 {
 		steps = append(steps, step{Name: "is asked to read", Kind: world.May, Spends: "requests", Do: func(out *out) { m.read(call, out) }})
 	}
@@ -110,15 +113,37 @@ func (s *scripted) atMasters(m *masters) []step {
 	return steps
 }
 
+// checkRefusals creates the tables that exist and drops those that do not. Neither changes anything,
+// so they need no place in the log.
+func (s *scripted) checkRefusals(m *masters, out *out) {
+	if want := s.firstVersion() + impl.Version(m.store.applied); m.store.version != want {
+		out.Break(changesApply, "the masters store version %d after the change to version %d", m.store.version, want)
+	}
+	for _, name := range scriptedTables {
+		_, exists := m.store.tables[name]
+		m.drive(out, func(fx *impl.MasterEffects) {
+			if _, err := m.core.Apply(impl.Change{Table: impl.Table{Name: name}, Drop: !exists}, fx); err == nil {
+				out.Break(changesApply, "the masters create or drop table %s twice", name)
+			}
+		})
+	}
+}
+
 func (s *scripted) atNode(n *node) []step {
 	var held impl.Version
 	if n.store != nil {
 		held = n.store.version
 	}
 	steps := []step{{Name: "is asked for each table", Kind: world.May, Do: func(out *out) {
-		n.handle(request{table: "a", need: held}, out)
-		n.handle(request{table: "b", need: held}, out)
+		for _, name := range scriptedTables {
+			n.handle(request{table: name, need: held}, out)
+		}
 	}}}
+	if n.store == nil {
+		steps = append(steps, step{Name: "is asked for any schema at all", Kind: world.May, Do: func(out *out) {
+			n.Receive(message{Message: impl.Message{Kind: impl.Pull, From: mute, To: n.id}}, out)
+		}})
+	}
 	if !slices.Contains(s.joiners, n.id) || n.cutOff {
 		return steps
 	}
@@ -152,7 +177,7 @@ func (*scripted) lost(int)                         {}
 func (*scripted) notReady(request, *node)          {}
 
 func (s *scripted) read(_ int, from *impl.Masters, out *out) {
-	for _, name := range []string{"a", "b"} {
+	for _, name := range scriptedTables {
 		table, _ := from.Table(name)
 		s.found(request{table: name}, from.Version(), table, out)
 	}

@@ -115,7 +115,11 @@ func (m *masters) read(call int, out *out) {
 	id := impl.ReadID(call)
 	m.reads[id] = waitingRead{call, len(m.log)}
 	m.drive(out, func(fx *impl.MasterEffects) {
-		if m.core.Read(id, fx) != nil {
+		switch err := m.core.Read(id, fx); {
+		case err == nil:
+		case len(m.reads)+len(m.joiners) <= m.config.MaxReads:
+			out.Break(readsAreTaken, "the masters refuse a read: %v", err)
+		default:
 			fx.Refused = append(fx.Refused, id)
 		}
 	})
