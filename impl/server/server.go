@@ -200,11 +200,13 @@ func (m *Member) reload() error {
 	if m.loaded = text; bytes.Equal(credential.PEM(), m.endpoint.Credential().PEM()) {
 		return nil
 	}
-	m.log.Info("loading a new credential", "credential", credential)
-	if err = m.endpoint.Reload(credential); err == nil && m.loop.node != nil {
+	if err := m.endpoint.Reload(credential); err != nil {
+		return err
+	}
+	if m.log.Info("loaded a new credential", "credential", credential); m.loop.node != nil {
 		m.loop.post(m.loop.node.Reconnect)
 	}
-	return err
+	return nil
 }
 
 // Stop hands on the group's leadership, ends a node's tasks and closes the store. It returns the

@@ -70,6 +70,9 @@ func (m *Master) storeTask(change registration.TaskChange) {
 
 func (m *Master) register(command registration.Command) (err error) {
 	m.withRegistry(func(fx *registration.MasterEffects) { err = m.registry.core.Apply(command, fx) })
+	if command.Op == registration.ForgetTask && err == nil && m.Leading {
+		m.proposeExpiry() // at the pace of the log, which is that at which tasks can end
+	}
 	return err
 }
 

@@ -19,9 +19,10 @@ type directory struct {
 	// Masters is the leader of the masters, as last heard of.
 	Masters string
 
-	mastersTerm uint64
-	current     bool // the directory has been confirmed since this member began to lead
-	nextReport  time.Duration
+	mastersTerm   uint64
+	current       bool // the directory has been confirmed since this member began to lead
+	nextReport    time.Duration
+	nextComplaint time.Duration
 }
 
 // ReportEvery is the longest time between a member's reports.
@@ -101,6 +102,10 @@ func (b *Base) advanceDirectory() {
 	b.nextReport = b.Now + ReportEvery
 	SendToGroup(b, api.Masters, "", wire.ReportKind, b.Report())
 	b.reconcile()
+	if awaited := b.Replica.Status().Awaited; len(awaited) > 0 && b.Now >= b.nextComplaint {
+		b.nextComplaint = b.Now + time.Minute
+		b.Log.Info("a new group starts once all its founders have met", "awaited", awaited)
+	}
 }
 
 func (b *Base) receiveTidings(from Peer, frame wire.Frame) error {

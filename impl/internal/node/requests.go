@@ -129,6 +129,7 @@ func (n *Node) startRead(r read) {
 		n.TurnAway(r.request, err)
 		return
 	}
+	r.request.Body = nil
 	n.requests.reads = append(n.requests.reads, r)
 }
 

@@ -50,9 +50,11 @@ func (o *Operation) Check() *Refusal {
 		return Refuse(api.ErrNoTable, "no table has so long a name")
 	case o.Key == "" && o.Verb != List:
 		return Refuse(api.ErrInvalid, "the key is empty")
-	case len(o.Key) > api.MaxKey && o.Verb != List:
+	case len(o.Key) > api.MaxKey && (o.Verb != List || len(o.Key) > api.MaxKey+1): // a List may start just after the longest key
 		return Refuse(api.ErrLimit, "the key has %d bytes, and the limit is %d", len(o.Key), api.MaxKey)
-	case max(len(o.Value), len(o.Expected), len(o.Key)) > api.MaxValue:
+	case !o.Verb.Writes() && len(o.Value)+len(o.Expected) > api.MaxKey:
+		return Refuse(api.ErrLimit, "the prefix has %d bytes, and the limit is %d", len(o.Value), api.MaxKey)
+	case max(len(o.Value), len(o.Expected)) > api.MaxValue:
 		return Refuse(api.ErrLimit, "the value has %d bytes, and the limit is %d", max(len(o.Value), len(o.Expected)), api.MaxValue)
 	default:
 		return nil
