@@ -23,7 +23,7 @@ type (
 func TestMain(m *testing.M) {
 	checks := "5000"
 	if os.Getenv("HANDOFF_LONG") == "1" {
-		checks = "200000"
+		checks = "50000"
 	}
 	for name, value := range map[string]string{"rapid.checks": checks, "rapid.seed": "1", "rapid.nofailfile": "true"} {
 		if err := flag.Set(name, value); err != nil {

@@ -116,7 +116,7 @@ func (r *register) confirmObserved() {
 	}
 }
 
-// assignKinds prepares for a search.
+// assignKinds tells the search which updates are interchangeable.
 func (r *register) assignKinds() {
 	kinds := map[access]int32{}
 	for op, a := range r.ops {

@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// No verdict depends on these sizes. Tests shrink them.
+// These sizes affect only speed and memory. Tests shrink them.
 var (
 	stride = 256  // operations that one window adds
 	margin = 32   // operations at the end of a window that the next one may reorder
@@ -196,9 +196,9 @@ func (w *witness[S]) promising(target int, taken []int, stuck attempt[S]) []int 
 
 // blocked returns the operation that a stuck attempt had to place next, as its return came first.
 func (w *witness[S]) blocked(stuck attempt[S]) int {
-	placed, blocked := opsOf(stuck.path), -1
+	tried, blocked := slices.Sorted(slices.Values(opsOf(stuck.path))), -1
 	for op := w.first; op <= stuck.frontier; op++ {
-		if !w.placed[op] && (blocked < 0 || w.spans[op].ret < w.spans[blocked].ret) && !slices.Contains(placed, op) {
+		if _, placed := slices.BinarySearch(tried, op); !placed && !w.placed[op] && (blocked < 0 || w.byReturn(op, blocked) < 0) {
 			blocked = op
 		}
 	}
