@@ -36,7 +36,7 @@ var bugs = []model.Bug[State]{
 			"heartbeats do not say so, and the node never registers again.",
 		Rule:  becomesUsable,
 		Edits: model.Edits(model.Replace(model.Receive("AnswerHeartbeat", (*State).answerWithoutView))),
-		Set:   noCommands,
+		Set:   map[string]int{"tasks": 0},
 	},
 	{
 		ID: "NOMAD-15808",
@@ -105,6 +105,7 @@ func (s *State) readyOnHeartbeat(t *model.Step, m Heartbeat) {
 func (s *State) askRemovedToRegister(t *model.Step, m Heartbeat) {
 	if s.AnswerHeartbeat(t, m); s.removed() && m.Session > 0 {
 		s.Net.Views.Send(t, View{m.Session, Unknown})
+		s.Broken = max(s.Broken, m.Session)
 	}
 }
 
@@ -115,5 +116,3 @@ func (s *State) registerAnyLaterSession(t *model.Step, m Report) {
 	}
 	s.Register(t, m)
 }
-
-var defences = map[string]string{}

@@ -15,6 +15,7 @@ func (s *State) Reconnect(t *model.Step) {
 func (s *State) Disconnect(t *model.Step, session Session) {
 	if t.Need("the node has opened the session", session <= s.Node.Session) && s.Left.Faults.Spend(t) {
 		s.Net.Views.Send(t, View{session, Unknown})
+		s.Broken = max(s.Broken, session)
 		if s.Masters.Authenticated <= session {
 			s.Masters.Authenticated = 0
 		}
@@ -24,7 +25,7 @@ func (s *State) Disconnect(t *model.Step, session Session) {
 // MarkUnreachable commits that the node has fallen silent. Its tasks may well be running.
 func (s *State) MarkUnreachable(t *model.Step) {
 	if s.needReady(t) && s.Left.Faults.Spend(t) {
-		s.Masters.Standing = Silent
+		s.Masters.Standing, s.Broken = Silent, max(s.Broken, s.Masters.Session)
 		for i := range s.tasks() {
 			s.Slots[i].Table.Unreachable = s.Slots[i].Table.Status.open()
 		}

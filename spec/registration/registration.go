@@ -41,7 +41,7 @@ var source embed.FS
 // Definition is the spec with its default bounds and its known bugs.
 var Definition = model.Definition[State, Bounds]{
 	Bounds:      Bounds{Slots: 1, Tasks: 1, Cancels: 1, Removals: 1, Faults: 1, Losses: 1},
-	GuardBounds: []Bounds{{Slots: 2, Tasks: 2, Faults: 1}},
+	GuardBounds: []Bounds{{Slots: 1, Tasks: 2, Cancels: 1}, {Slots: 1, Tasks: 1, Faults: 2}},
 	Spec:        Spec,
 	Bugs:        bugs,
 	Defences:    defences,

@@ -18,6 +18,7 @@ func rules() []model.Rule[State] {
 		model.Always(trueOutcome, (*State).outcomesAreTrue),
 		model.Always("only a task that a client has cancelled is cancelled or refused", (*State).cancelledOnRequest),
 		model.Always("the node keeps a task until its outcome is committed", (*State).keptUntilCommitted),
+		model.Always("only a session that was authenticated is registered", (*State).wasAuthenticated),
 		model.Always("a node stops only if it is removed", (*State).stopsOnlyIfRemoved),
 		model.Always("a removed node has no open task", (*State).removedHasNoTask),
 		model.Always("an ended task is never shown as unreachable", func(s *State) bool { return !s.anyTask((*Task).endedOutOfReach) }),
@@ -25,6 +26,7 @@ func rules() []model.Rule[State] {
 		model.EveryStep("authentication costs no task", authenticationIsHarmless),
 		model.EveryStep(reconciled, placementIsReconciled),
 		model.EveryStep(removalIsFinal, func(before, after *State) bool { return !before.removed() || after.removed() }),
+		model.After("a view ends only a session that the masters have given up", "RegisterAgain", (*State).wasGivenUp),
 		model.After("a client is shown no outcome but the true one", "ShowTask", (*State).showsTruth),
 		model.After("a removed node is never listed as live", "ShowNode", (*State).showsRemoval),
 
@@ -96,6 +98,12 @@ func (s *State) keptUntilCommitted() bool {
 		return task.Table.Status.open() && task.Held.Launch == task.Table.Launch && !task.isHeld()
 	})
 }
+
+func (s *State) wasAuthenticated() bool {
+	return s.Masters.Session <= max(s.Masters.Authenticated, s.Broken)
+}
+
+func (s *State) wasGivenUp(View) bool { return s.Node.Session <= s.Broken+1 }
 
 func (s *State) stopsOnlyIfRemoved() bool { return s.Node.Phase != Stopped || s.removed() }
 

@@ -5,7 +5,7 @@ import "github.com/handoff-protocols/handoff/model"
 // Boot starts the node on an empty disk.
 func (s *State) Boot(t *model.Step) {
 	if t.Need("the node has never run", s.Node.Session == 0) {
-		s.Node.openSession()
+		s.Node = Node{1, Authenticating}
 	}
 }
 

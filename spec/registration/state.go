@@ -12,6 +12,7 @@ type State struct {
 	Node    Node
 	Slots   [maxSlots]Task // the latest task in each slot
 	Used    Slot           // no slot from this one on has had a task
+	Broken  Session        // the latest session that the masters have given up; only rules read it
 	Net     Net
 	Left    Budgets
 }

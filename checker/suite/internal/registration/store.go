@@ -73,7 +73,7 @@ func checkAgreement(leader, follower *impl.MasterEffects, leaderErr, followerErr
 func (s *store) check(core *impl.Masters, out *out) {
 	tasks, load := core.Tasks(), map[string]int{}
 	for _, task := range tasks {
-		if s.checkTask(task, out); task.Known > impl.Queued && !task.Known.Final() {
+		if s.checkTask(core.Task(task.ID), out); task.Known > impl.Queued && !task.Known.Final() {
 			load[task.Node.Name]++
 		}
 	}
@@ -86,8 +86,8 @@ func (s *store) check(core *impl.Masters, out *out) {
 			out.Break(noIdleSlot, "%v has a free slot", n.ID)
 		}
 	}
-	if len(tasks) != len(s.tasks) {
-		out.Break(tableIsStored, "%d tasks are shown and %d stored", len(tasks), len(s.tasks))
+	if nodes := core.Nodes(); len(tasks) != len(s.tasks) || len(nodes) != len(s.nodes) {
+		out.Break(tableIsStored, "%d tasks and %d nodes are shown, and %d and %d stored", len(tasks), len(nodes), len(s.tasks), len(s.nodes))
 	}
 }
 
