@@ -15,6 +15,15 @@ func TestBootstrap(t *testing.T) {
 	testProtocol(t, "bootstrap", pins{
 		spec:  760_632,
 		cores: 416_297,
+		longSpec: []wider{
+			{"changes=2,peers=3", 16_830_790},
+			{"masters=2,faults=2,peers=1,pulls=1,losses=0", 3_067_594},
+		},
+		longCores: []wider{
+			{"total=5,faults=3", 5_858_869},
+			{"members=0,joiners=2,total=3,pulls=1", 473_162},
+			{"members=2,total=3,pulls=3", 127_134},
+		},
 	})
 }
 
