@@ -1,7 +1,7 @@
 package replay
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -45,11 +45,8 @@ func decodeRegister(op *histories.Operation) (registerInput, registerOutput, err
 	case "read", "get":
 		return sequential.Read[histories.Value](), registerOutput{Value: op.Output}, nil
 	case "cas":
-		from, to, ok := op.Input.Pair()
-		if !ok {
-			return registerInput{}, registerOutput{}, fmt.Errorf("cas needs the value [from to], but has %.80s", op.Input)
-		}
-		return sequential.CompareAndSet(from, to), registerOutput{Refused: refused(op)}, nil
+		from, to, err := casPair(op)
+		return sequential.CompareAndSet(from, to), registerOutput{Refused: refused(op)}, err
 	}
 	return sequential.Write(op.Input), registerOutput{}, nil
 }
@@ -130,13 +127,31 @@ func decodeText(op *histories.Operation) (sequential.KeyValueInput, string, erro
 	case "delete":
 		return sequential.Put(""), "", nil
 	case "cas":
-		return sequential.KeyValueInput{}, "", errors.New("the kv model takes cas or append, but not both in one history")
+		return decodeSwap(op)
 	}
 	argument, err := text(op.Input)
 	if op.F == "put" {
 		return sequential.Put(argument), "", err
 	}
 	return sequential.Append(argument), "", err
+}
+
+func decodeSwap(op *histories.Operation) (input sequential.KeyValueInput, output string, err error) {
+	first, second, err := casPair(op)
+	from, fromErr := text(first)
+	to, toErr := text(second)
+	if refused(op) {
+		output = sequential.Mismatch
+	}
+	return sequential.Swap(from, to), output, cmp.Or(err, fromErr, toErr)
+}
+
+func casPair(op *histories.Operation) (from, to histories.Value, err error) {
+	from, to, ok := op.Input.Pair()
+	if !ok {
+		err = fmt.Errorf("cas needs the value [from to], but has %.80s", op.Input)
+	}
+	return from, to, err
 }
 
 func text(value histories.Value) (string, error) {
