@@ -3,7 +3,7 @@ package suite_test
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
+	"flag"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -13,6 +13,7 @@ import (
 
 	"github.com/handoff-protocols/handoff/checker"
 	"github.com/handoff-protocols/handoff/checker/checktest"
+	"github.com/handoff-protocols/handoff/checker/explore"
 	"github.com/handoff-protocols/handoff/checker/report"
 	"github.com/handoff-protocols/handoff/checker/suite"
 )
@@ -118,20 +119,42 @@ func write(t *testing.T, file string, content []byte) string {
 	return file
 }
 
+// explorePatched builds these tests again with the patch, and has them explore the cores.
 func explorePatched(t *testing.T, protocol string, p patch) (result checker.Result) {
-	cmd := exec.CommandContext(t.Context(), "go", "run", "-overlay", p.overlay(t), "./cmd/handoff", "explore", protocol, "--json")
-	if cmd.Dir = root; p.set != "" {
-		cmd.Args = append(cmd.Args, "--set", p.set)
+	file := filepath.Join(t.TempDir(), "result.json")
+	cmd := exec.CommandContext(t.Context(), "go", "test", "-overlay", p.overlay(t), "-vet=off", "./checker/suite",
+		"-run=^TestExploreForAPatch$", "-args", "-explore="+protocol, "-set="+p.set, "-result="+file)
+	cmd.Dir = root
+	if output, err := cmd.CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, output)
 	}
-	output, err := cmd.Output()
-	if exit, failed := errors.AsType[*exec.ExitError](err); failed && len(output) == 0 {
-		t.Fatalf("%v\n%s", err, exit.Stderr)
-	}
-	if err := json.Unmarshal(output, &result); err != nil {
+	text, err := os.ReadFile(file)
+	if err := cmp.Or(err, json.Unmarshal(text, &result)); err != nil {
 		t.Fatal(err)
 	}
 	t.Log("\n" + report.Text(result))
 	return result
+}
+
+var (
+	exploreFlag = flag.String("explore", "", "the protocol that TestExploreForAPatch explores")
+	setFlag     = flag.String("set", "", "its bounds")
+	resultFlag  = flag.String("result", "", "the file for its result")
+)
+
+func TestExploreForAPatch(t *testing.T) {
+	if *exploreFlag == "" {
+		t.Skip("TestPatchedCoresAreCaught runs this")
+	}
+	p, err := suite.Find(*exploreFlag, suite.Implemented())
+	if err != nil {
+		t.Fatal(err)
+	}
+	result, err := json.Marshal(p.Cores.Explore(t.Context(), parseSet(t, *setFlag), explore.Options{}))
+	if err != nil {
+		t.Fatal(err)
+	}
+	write(t, *resultFlag, result)
 }
 
 // A patch in the long tier must not rot unnoticed.

@@ -123,6 +123,16 @@ func testSameSeed(t *testing.T, p suite.Protocol) {
 	}
 }
 
+// parseSet reads bounds as --set does.
+func parseSet(t *testing.T, text string) map[string]int {
+	var flags pflag.FlagSet
+	set := flags.StringToInt("set", nil, "")
+	if err := flags.Set("set", text); err != nil && text != "" {
+		t.Fatal(err)
+	}
+	return *set
+}
+
 // testWider runs the long tier's explorations, the largest of which must have some size.
 func testWider(t *testing.T, all []wider, least int64, run func(*testing.T, map[string]int, explore.Options) checker.Result) {
 	if !slices.ContainsFunc(all, func(w wider) bool { return w.states >= least }) {
@@ -131,13 +141,8 @@ func testWider(t *testing.T, all []wider, least int64, run func(*testing.T, map[
 	longTier(t)
 	for _, w := range all {
 		t.Run(w.set, func(t *testing.T) {
-			var flags pflag.FlagSet
-			set := flags.StringToInt("set", nil, "")
-			if err := flags.Set("set", w.set); err != nil {
-				t.Fatal(err)
-			}
 			// Room in one direction is bought with less in another. The default bounds reach everything.
-			result := run(t, *set, explore.Options{AllowUnreached: true, Limits: checker.Limits{Time: -1}})
+			result := run(t, parseSet(t, w.set), explore.Options{AllowUnreached: true, Limits: checker.Limits{Time: -1}})
 			t.Log(report.Text(result))
 			wantStates(t, result, w.states)
 		})
