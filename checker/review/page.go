@@ -103,7 +103,7 @@ func roleViews[S any](pkg *source.Package, spec model.Spec[S], link func(source.
 			roles = append(roles, roleView{Name: action.Role})
 		}
 		role := &roles[len(roles)-1]
-		role.Actions = append(role.Actions, actionView{action.About, declaration.Doc, link(declaration), action.Param.Name(), guards})
+		role.Actions = append(role.Actions, actionView{action.About, declaration.Doc, link(declaration), paramName(action.Param), guards})
 	}
 	return roles, nil
 }

@@ -69,6 +69,14 @@ func viewOf(pkg *source.Package, t reflect.Type) (typeView, bool) {
 	return view, true
 }
 
+// paramName is empty for an action without a parameter.
+func paramName(t reflect.Type) string {
+	if t.Name() == "" {
+		return ""
+	}
+	return typeName(t)
+}
+
 // typeName leaves out packages and the capacities of containers.
 func typeName(t reflect.Type) string {
 	if t.Kind() == reflect.Array && t.Name() == "" {
