@@ -15,7 +15,11 @@ import (
 // Documented returns handoff's own protocols, each of which has a page.
 func Documented() []Protocol {
 	return []Protocol{
+		registrationProtocol(),
+		retryProtocol(),
 		takeoverProtocol(),
+		bootstrapProtocol(),
+		retryTakeoverProtocol(),
 	}
 }
 

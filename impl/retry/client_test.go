@@ -105,9 +105,10 @@ func TestHintsAreFollowed(t *testing.T) {
 	id := c.start(retry.Read, "s")
 	c.answer(c.sent(), retry.NotLeader, "c", "a", "b")
 	c.timeOut(id)
-	c.answer(c.sent(), retry.NotOwner, "x", "y")
+	c.answer(c.sent(), retry.NotOwner, "x", "y", "z")
 	c.timeOut(id)
 	c.Undelivered(c.sent(), &c.fx)
+	equal(t, 8*time.Millisecond, c.wait())
 	c.timeOut(id)
 	c.answer(c.sent(), retry.NotOwner)
 	c.timeOut(id)
@@ -122,6 +123,25 @@ func TestCallsThatFailTogetherMoveOnOnce(t *testing.T) {
 	c.answer(c.fx.Send[0], retry.NotLeader, "stale")
 	c.start(retry.Read, "s")
 	c.wantPath("read@a read@a read@b read@b read@b")
+}
+
+func TestLateInputsDoNotTouchTheCallThatHasTheirPlace(t *testing.T) {
+	c := newCaller(t, retry.DefaultClientConfig())
+	first := c.mutate()
+	old := c.sent()
+	for range retry.Window - 1 {
+		c.mutate()
+	}
+	c.start(retry.Mutation, "s")
+	future := c.sent()
+	future.Call.Sequence += retry.Window
+	c.fx.Reset()
+	c.answer(old, retry.Done)
+	c.answer(future, retry.Done)
+	c.timeOut(first)
+	c.Stop(first, &c.fx)
+	c.Timeout(retry.TimerID{Call: retry.CallID{Session: "c/9"}, Idle: true}, &c.fx)
+	equal(t, 0, len(c.fx.Ended)+len(c.fx.Send)+len(c.fx.Timers))
 }
 
 func TestAMutationForNoShardIsNotApplied(t *testing.T) {
@@ -158,7 +178,12 @@ func TestAnIdleSessionIsRetiredAndForgotten(t *testing.T) {
 	equal(t, 1, retry.Footprint(c.Client))
 	c.Stop(open, &c.fx)
 	equal(t, 0, retry.Footprint(c.Client))
-	equal(t, "c/2", c.mutate().Session)
+
+	c.fx.Reset()
+	c.Stop(c.start(retry.Read, "s"), &c.fx)
+	equal(t, time.Minute, c.fx.Timers[0].After)
+	c.Timeout(c.fx.Timers[0].ID, &c.fx)
+	equal(t, 0, retry.Footprint(c.Client))
 }
 
 func TestAnExpiredSessionIsReplaced(t *testing.T) {

@@ -45,7 +45,7 @@ const Window = 8
 // ShardID names a shard.
 type ShardID = takeover.ShardID
 
-// Masters stands for all that the masters hold, as a shard that never moves.
+// Masters stands for all that the masters hold, as a shard that never moves. No other may have its name.
 const Masters = ShardID(core.Masters)
 
 // NodeID is the address of a replica.

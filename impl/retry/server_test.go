@@ -107,12 +107,35 @@ func TestSweepsGoInBatchesAndLeaveOnlyTheCounter(t *testing.T) {
 func TestAShardThatHasLeftIsNotSwept(t *testing.T) {
 	l := newLeader(t, retry.DefaultServerConfig())
 	l.Watch("s", &l.fx)
+	l.Watch("s", &l.fx) // new sessions must not put the sweep off
 	l.Timeout("s", &l.fx)
 	equal(t, 2, len(l.fx.Timers))
 	l.Redirect(l.fx.Propose[0], retry.NotOwner, nil, &l.fx)
 	l.Timeout("s", &l.fx)
 	equal(t, 0, l.wait())
 	equal(t, 1, len(l.fx.Propose)+len(l.fx.Send))
+}
+
+// fenced is a shard that its group has ceased to serve.
+type fenced struct{ store }
+
+func (fenced) Write([]takeover.Item) bool { return false }
+
+func TestAnEntryBehindTheFenceIsOnlyRedirected(t *testing.T) {
+	l := newLeader(t, retry.DefaultServerConfig())
+	l.serve(open("c/1"))
+	l.serve(mutation(1, 1))
+	l.sweep()
+	l.fx.Recording = true
+	equal(t, nil, l.Apply(retry.Request{Kind: retry.Sweep, Shard: "s", Limit: 1}, fenced{l.store}, &l.fx))
+	equal(t, 0, len(l.fx.Committed))
+	for _, r := range []retry.Request{open("c/1"), open("c/2"), mutation(0, 0), mutation(1, 1), mutation(2, 2)} {
+		var fx retry.ServerEffects
+		fx.Recording = true
+		equal(t, nil, l.Apply(r, fenced{l.store}, &fx))
+		equal(t, []retry.Reply{{Kind: r.Kind, Call: r.Call, Status: retry.NotOwner}}, fx.Send)
+		equal(t, 0, len(fx.Committed))
+	}
 }
 
 func TestReservedKeysCannotBeWritten(t *testing.T) {
@@ -138,6 +161,27 @@ func TestMalformedRequestsAreDenied(t *testing.T) {
 	}
 	if retry.NewServer(retry.ServerConfig{}).Apply(unopened, store{}, new(retry.ServerEffects)) == nil {
 		t.Error("a malformed entry was applied")
+	}
+}
+
+func TestRefusalsSayWhyAndWhereToGo(t *testing.T) {
+	l, r := newLeader(t, retry.DefaultServerConfig()), open("c/1")
+	l.Deny(r, []byte("revoked"), &l.fx)
+	l.Located(r, nil, &l.fx)
+	l.Follow(retry.Route{"b", "a"})
+	l.Abandon(r, &l.fx)
+	l.Receive(r, &l.fx)
+	var got []string
+	for _, reply := range l.fx.Send {
+		got = append(got, fmt.Sprintf("%v %s%v", reply.Status, reply.Result, reply.Route))
+	}
+	equal(t, []string{"denied revoked[]", "not ready []", "not the leader [b a]", "not the leader [b a]"}, got)
+}
+
+func TestACorruptCounterGivesOutNoEpoch(t *testing.T) {
+	l := newLeader(t, retry.DefaultServerConfig())
+	if err := l.Apply(open("c/1"), store{"\x00retry/epoch": {1}}, &l.fx); err == nil || len(l.fx.Send) > 0 {
+		t.Errorf("got %v and %v", err, l.fx.Send)
 	}
 }
 

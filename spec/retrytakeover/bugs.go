@@ -35,4 +35,12 @@ func (s *State) applyWithoutResults(t *model.Step, m takeover.Mutation) {
 	clear(s.Copies[m.To].Results[:])
 }
 
-var defences = map[string]string{}
+const anyGroupIsSafe = "Any group may be asked at any time without harm. The guard makes progress depend on the client following the move."
+
+var defences = map[string]string{
+	"the client has asked a group that does not serve": anyGroupIsSafe,
+	"the client has asked the group":                   anyGroupIsSafe,
+	"FollowHint: the group is fenced":                  "A wrong hint only costs an attempt.",
+	"RepeatOpened: the group serves":                   "An epoch from an old copy is one that the session has had. At worst it has expired.",
+	"Repeat: the group serves":                         "A result in an old copy is still the true one.",
+}

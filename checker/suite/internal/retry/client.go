@@ -59,7 +59,9 @@ func (c *client) Steps() []step {
 			steps = append(steps, step{Name: "times out on " + callName(open.id), Kind: world.Timer, Do: func(out *out) { c.fire(id, out) }})
 		}
 		steps = append(steps, step{Name: "reaches the deadline of " + callName(open.id), Kind: world.Fault, Spends: "deadlines", Do: func(out *out) {
-			c.drive(out, func(fx *impl.ClientEffects) { c.core.Stop(open.id, fx) })
+			if c.drive(out, func(fx *impl.ClientEffects) { c.core.Stop(open.id, fx) }); slices.Contains(c.open, open) {
+				out.Break(endsInTime, "%v is still open", open.operation)
+			}
 		}})
 	}
 	if len(c.idleTimers()) > 0 {

@@ -43,11 +43,11 @@ func (g *group) Receive(m message, out *out) {
 	switch r := impl.Request(m.(request)); {
 	case r.To == g.down:
 	case g.electing:
-		g.receive(r, out)
+		follow(g.core, r, out)
 	case r.To != g.nodes[0]:
-		follower := server{core: newCore(), host: g}
-		follower.core.Follow(g.nodes)
-		follower.receive(r, out)
+		core := newCore()
+		core.Follow(g.nodes)
+		follow(core, r, out)
 	case g.next == impl.Denied:
 		g.next = 0
 		g.drive(out, func(fx *impl.ServerEffects) { g.core.Deny(r, nil, fx) })
@@ -58,6 +58,19 @@ func (g *group) Receive(m message, out *out) {
 		g.receive(r, out)
 	}
 }
+
+// follow gives a request to a replica that does not lead.
+func follow(core *impl.Server, r impl.Request, out *out) {
+	(&server{core: core, host: follower{}}).receive(r, out)
+}
+
+type follower struct{}
+
+func (follower) propose(r impl.Request, out *out) {
+	out.Break(onlyLeaders, "%s takes %v", r.To, request(r))
+}
+
+func (f follower) query(r impl.Request, out *out) { f.propose(r, out) }
 
 func (g *group) Steps() []step {
 	if g.electing {

@@ -20,6 +20,8 @@ type (
 const (
 	oneIdentity   = "a mutation keeps one identity through all its attempts"
 	trueEnding    = "a caller is told what really became of its call"
+	endsInTime    = "a call ends at its deadline"
+	onlyLeaders   = "only a leader serves or proposes a request"
 	replicasAgree = "a follower stores and records what the leader does, and sends nothing"
 	sweepIsDue    = "a leader that has sessions will sweep them"
 )

@@ -73,16 +73,16 @@ func (s *server) watch(id impl.ShardID, out *out) {
 func (s *server) apply(r impl.Request, store shard, fx *impl.ServerEffects, out *out) {
 	var stored, followed []takeover.Item
 	var served bool
-	var follower impl.ServerEffects
-	follower.Recording = true
+	var replica impl.ServerEffects
+	replica.Recording = true
 	before := maps.Clone(store.items)
 	must(s.core.Apply(r, shard{store.items, func(items []takeover.Item) bool {
 		stored, served = items, store.write(items)
 		return served
 	}}, fx))
-	must(newCore().Apply(r, shard{before, func(items []takeover.Item) bool { followed = items; return served }}, &follower))
-	if !reflect.DeepEqual(stored, followed) || !reflect.DeepEqual(fx.Committed, follower.Committed) ||
-		len(follower.Send)+len(follower.Local)+len(follower.Propose)+len(follower.Timers) > 0 {
+	must(newCore().Apply(r, shard{before, func(items []takeover.Item) bool { followed = items; return served }}, &replica))
+	if !reflect.DeepEqual(stored, followed) || !reflect.DeepEqual(fx.Committed, replica.Committed) ||
+		len(replica.Send)+len(replica.Local)+len(replica.Propose)+len(replica.Timers) > 0 {
 		out.Break(replicasAgree, "they differ on %v", request(r))
 	}
 	if served && r.Kind == impl.Mutation {
