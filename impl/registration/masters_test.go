@@ -113,10 +113,43 @@ func TestOldestTasksGoToLeastBusyNodes(t *testing.T) {
 	equal(t, "table", l.table(), []string{"u launching a", "v launching b", "w launching a", "x launching a", "z launching c", "y queued"})
 }
 
+func TestTaskRunsWhereItMust(t *testing.T) {
+	l := newLeader(DefaultConfig())
+	l.join(NodeID{"a", 1}, 1, 1)
+	l.join(NodeID{"b", 1}, 1, 1)
+	equal(t, "error", l.Apply(Command{Op: SubmitTask, Task: "x", Node: NodeID{Name: "b"}}, new(MasterEffects)), nil)
+	equal(t, "table", l.table(), []string{"x launching b"})
+}
+
+func TestOrdersDoNotWaitForAHeartbeat(t *testing.T) {
+	l := newLeader(DefaultConfig())
+	l.join(n1, 1, 1)
+	var fx MasterEffects
+	for _, op := range []Op{SubmitTask, CancelTask, CancelTask, RemoveNode, RemoveNode} {
+		equal(t, "error", l.Apply(Command{Op: op, Task: "x", Node: n1}, &fx), nil)
+	}
+	equal(t, "sent", kinds(fx.Send), []Kind{Launch, Cancel, View})
+}
+
+func kinds(messages []Message) (all []Kind) {
+	for _, m := range messages {
+		all = append(all, m.Kind)
+	}
+	return all
+}
+
+func TestCloseOfAnEarlierConnectionIsIgnored(t *testing.T) {
+	l := newLeader(DefaultConfig())
+	l.join(n1, 2, 1)
+	l.Disconnected(n1, 1, new(MasterEffects))
+	equal(t, "sessions", l.sessions, map[NodeID]uint64{n1: 2})
+}
+
 func TestOldestEndedTaskExpires(t *testing.T) {
 	l := newLeader(Config{KeepEnded: 1})
 	l.must(t, SubmitTask, "a", "b", "c")
 	l.must(t, CancelTask, "c", "b")
+	l = leader{NewMasters(Config{KeepEnded: 1}, Registry{Tasks: l.Tasks()})}
 	id, _ := l.Expired()
 	l.must(t, ForgetTask, id)
 	_, more := l.Expired()

@@ -53,8 +53,42 @@ func TestDeposedLeaderCannotEndASession(t *testing.T) {
 	equal(t, "session", hear(n, Message{Kind: View, Session: 1, Term: term + 1}).Session, 2)
 }
 
-func TestSlotBeyondTheLimitIsIgnored(t *testing.T) {
-	equal(t, "effects", hear(registeredNode(), Message{Kind: Launch, Seat: Seat{MaxSlots, 1}}), Effects{})
+func TestStrayMessagesAreIgnored(t *testing.T) {
+	for _, m := range []Message{{Kind: Launch, Seat: Seat{MaxSlots, 1}}, {Kind: Ack, Seat: Seat{3, 1}, Status: Running}, {Kind: Hello}} {
+		equal(t, m.Kind.String(), hear(registeredNode(), m), Effects{})
+	}
+}
+
+func TestSlotsAreCapped(t *testing.T) {
+	n := NewNode(n1, Config{Slots: MaxSlots + 1}, Stored{})
+	n.Start(new(Effects))
+	equal(t, "slots", hear(n, Message{Kind: Welcome, Session: 1}).Send[0].Slots, MaxSlots)
+}
+
+func TestRemovedNodeKillsOnceAndStaysDown(t *testing.T) {
+	n, seat := registeredNode(), Seat{0, 1}
+	hear(n, Message{Kind: Launch, Seat: seat})
+	equal(t, "kills", len(hear(n, Message{Kind: Cancel, Seat: seat}).Kill), 1)
+	equal(t, "further kills", len(hear(n, Message{Kind: View, Standing: Removed}).Kill), 0)
+	equal(t, "stopped with a task", n.Stopped(), false)
+	var fx Effects
+	n.Reconnect(&fx)
+	n.Exited(seat, Result{Killed: true}, &fx)
+	equal(t, "stopped", n.Stopped(), true)
+	equal(t, "sent", fx.Send, nil)
+}
+
+func TestUpdatesDoNotWaitForAHeartbeat(t *testing.T) {
+	n, seat := registeredNode(), Seat{0, 1}
+	var fx Effects
+	n.Receive(Message{Kind: Launch, Node: n1, Seat: seat}, &fx)
+	n.Receive(Message{Kind: Ack, Node: n1, Seat: seat, Status: Running}, &fx)
+	n.Exited(seat, Result{}, &fx)
+	n.Receive(Message{Kind: Cancel, Node: n1, Seat: Seat{1, 2}}, &fx)
+	n.Reconnect(&fx)
+	n.Receive(Message{Kind: Welcome, Node: n1, Session: 2}, &fx)
+	n.Receive(Message{Kind: View, Node: n1, Session: 2, Standing: Ready}, &fx)
+	equal(t, "sent", kinds(fx.Send), []Kind{Update, Update, Update, Hello, Report, Update, Update})
 }
 
 func TestOutcomes(t *testing.T) {

@@ -34,7 +34,7 @@ type Bounds struct {
 
 // DefaultBounds allow a cancellation and any three events: a task and two faults, for instance.
 var DefaultBounds = Bounds{
-	Nodes: 1, Slots: 2, Tasks: 2, Cancels: 1, Removals: 1, Total: 3, Faults: 2,
+	Nodes: 1, Slots: 2, Tasks: 3, Cancels: 1, Removals: 1, Total: 3, Faults: 2,
 	Crashes: 2, Closes: 2, Silences: 2, Replacements: 1, Losses: 2, Duplicates: 2, Reorders: 2, Stalls: 2, Timeouts: 2,
 }
 

@@ -17,6 +17,7 @@ const (
 	storedFirst    = "the node stores what it acts on"
 	endedMeansDead = "the node says that a task has ended only when nothing is left of it"
 	noticesSilence = "each side notices when the other falls silent"
+	stopsOnce      = "a node that has stopped does nothing more"
 	calmSessions   = "a node opens another session only after a fault"
 )
 
@@ -182,6 +183,9 @@ func (n *node) check(out *out) {
 	_, sends := n.timers[impl.Resend]
 	if _, listens := n.timers[impl.Silence]; sends != listens || n.core.Registered() && !sends {
 		out.Break(noticesSilence, "%v has only one of its timers set, or none", n.id)
+	}
+	if n.core.Stopped() && sends {
+		out.Break(stopsOnce, "%v says that it has stopped, and goes on sending", n.id)
 	}
 	if n.session > n.most.sessions {
 		out.Break(calmSessions, "%v opens session %d", n.id, n.session)

@@ -97,7 +97,7 @@ func (g *Group) Successor(id impl.ShardID) core.GroupID {
 }
 
 // Steps lists what the group can do on its own.
-func (g *Group) Steps() []step {
+func (g *Group) Steps() []world.Step[fmt.Stringer] {
 	steps := slices.Concat(rig.LogSteps(&g.log, g.apply, g.restart, g.reelect), rig.TimerSteps(g.timers, g.timeout), g.clients.steps(g))
 	for i, load := range g.loads {
 		steps = append(steps, step{Name: "reads its store from " + position(load.From), Kind: world.Must, Do: func(out *out) {

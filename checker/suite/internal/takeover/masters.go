@@ -43,7 +43,7 @@ func (m *Masters) Receive(received fmt.Stringer, out *out) {
 }
 
 // Steps lists what the masters and their operator can do.
-func (m *Masters) Steps() []step {
+func (m *Masters) Steps() []world.Step[fmt.Stringer] {
 	steps := slices.Concat(rig.LogSteps(&m.log, m.apply, m.restart, m.reelect), rig.TimerSteps(m.timers, m.timeout))
 	for _, shard := range m.shards {
 		steps = append(steps, m.operator(shard)...)
