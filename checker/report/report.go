@@ -111,6 +111,16 @@ func Escape(text string) string {
 	return escapeWith(text, func(r rune) string { return strings.Trim(strconv.QuoteRune(r), "'") })
 }
 
+// EscapeLines is Escape for text whose line breaks and tabs are meant.
+func EscapeLines(text string) string {
+	return escapeWith(text, func(r rune) string {
+		if r == '\n' || r == '\t' {
+			return string(r)
+		}
+		return Escape(string(r))
+	})
+}
+
 func escapeWith(text string, escape func(rune) string) string {
 	var b strings.Builder
 	for _, r := range text {

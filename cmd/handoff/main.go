@@ -4,6 +4,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/signal"
@@ -26,12 +27,19 @@ func run() int {
 
 	a := &app{out: os.Stdout, worst: checker.OK}
 	if err := a.root().ExecuteContext(ctx); err != nil {
-		for line := range strings.Lines("handoff: " + err.Error()) {
-			fmt.Fprintln(os.Stderr, report.Escape(strings.TrimSuffix(strings.ReplaceAll(line, "\t", "  "), "\n")))
+		fmt.Fprintln(os.Stderr, "handoff:", report.EscapeLines(strings.TrimSpace(err.Error())))
+		if f, special := errors.AsType[failure](err); special {
+			return f.verdict.ExitStatus()
 		}
 		a.note(checker.Result{Verdict: checker.Error})
 	}
 	return a.worst.ExitStatus()
+}
+
+// failure is an error with another exit status than that of an error.
+type failure struct {
+	error
+	verdict checker.Verdict
 }
 
 func (a *app) root() *cobra.Command {
@@ -52,6 +60,7 @@ Exit status: 0 ok, 1 violation, 2 error or wrong usage, 3 unknown. Only 0 is a p
 		a.bugsCommand(),
 		a.guardsCommand(),
 		a.docsCommand(),
+		a.clusterCommand(),
 	)
 	return root
 }

@@ -11,26 +11,32 @@ import (
 	"golang.org/x/term"
 
 	"github.com/handoff-protocols/handoff/checker/explore"
+	"github.com/handoff-protocols/handoff/checker/report"
 )
 
-// showProgress shows how far an exploration has come, if standard error is a terminal. It returns
-// the options that feed the display, and a function that erases it.
-func showProgress(subject string, options explore.Options) (explore.Options, func()) {
+// spinner shows a line of progress, if standard error is a terminal. Any goroutine may call show,
+// and done erases the line.
+func spinner() (show func(line string), done func()) {
 	if !term.IsTerminal(int(os.Stderr.Fd())) {
-		return options, func() {}
+		return func(string) {}, func() {}
 	}
-	var latest atomic.Pointer[explore.Progress]
-	options.Progress = func(p explore.Progress) { latest.Store(&p) }
-	counts := func(decor.Statistics) string {
-		if p := latest.Load(); p != nil {
-			return fmt.Sprintf(" %s: %s states, depth %d, ", subject, humanize.Comma(p.States), p.Depth)
-		}
-		return " " + subject + ": "
-	}
+	var latest atomic.Pointer[string]
+	latest.Store(new(string))
+	text := decor.Any(func(decor.Statistics) string { return " " + report.Escape(*latest.Load()) + "  " })
 	display := mpb.New(mpb.WithOutput(os.Stderr))
-	spinner := display.AddSpinner(0, mpb.BarWidth(1), mpb.AppendDecorators(decor.Any(counts), decor.Elapsed(decor.ET_STYLE_GO)))
-	return options, func() {
-		spinner.Abort(true)
+	bar := display.AddSpinner(0, mpb.BarWidth(1), mpb.AppendDecorators(text, decor.Elapsed(decor.ET_STYLE_GO)))
+	return func(line string) { latest.Store(&line) }, func() {
+		bar.Abort(true)
 		display.Wait()
 	}
+}
+
+// showProgress returns options that show how far an exploration has come, and the function that erases that.
+func showProgress(subject string, options explore.Options) (explore.Options, func()) {
+	show, done := spinner()
+	show(subject)
+	options.Progress = func(p explore.Progress) {
+		show(fmt.Sprintf("%s: %s states, depth %d", subject, humanize.Comma(p.States), p.Depth))
+	}
+	return options, done
 }

@@ -138,24 +138,34 @@ func (m *Master) replace(order *wire.Replace) error {
 	return nil
 }
 
-// remove has a member's group let it go. A group without shards has nothing to lose, and may have
-// no quorum left to do that.
+// remove has a member's group let it go.
 func (m *Master) remove(name string) error {
 	listing, err := m.present(name)
 	if err != nil {
 		return err
 	}
-	group := listing.Group
-	needed := group == api.Masters || slices.ContainsFunc(m.placements(), func(p takeover.Placement) bool { return involves(p, group) })
-	others := slices.DeleteFunc(slices.Clone(m.Groups[group]), func(l wire.Listing) bool { return l.Name == name || l.Leaving })
-	switch {
-	case !needed && slices.Contains(m.Directory.Draining, group):
-		m.edit(func(d *wire.Directory) { d.Find(name).Leaving = true })
-		m.strike(name)
-	case len(others) == 0:
-		return fmt.Errorf("%s is the last member of %s: replace it, or drain the group first", name, group)
-	default:
-		m.edit(func(d *wire.Directory) { d.Find(name).Leaving = true })
+	stays := func(l wire.Listing) bool { return l.Name != name && !l.Leaving }
+	if !m.drained(listing.Group) && !slices.ContainsFunc(m.Groups[listing.Group], stays) {
+		return fmt.Errorf("%s is the last member of %s: replace it, or drain the group first", name, listing.Group)
 	}
+	m.edit(func(d *wire.Directory) { d.Find(name).Leaving = true })
 	return nil
+}
+
+func (m *Master) drained(group string) bool {
+	return slices.Contains(m.Directory.Draining, group) &&
+		!slices.ContainsFunc(m.placements(), func(p takeover.Placement) bool { return involves(p, group) })
+}
+
+// proposeDismissals strikes the leaving members of a drained group that cannot let them go itself,
+// because it has no quorum or nobody else. It has nothing to lose.
+func (m *Master) proposeDismissals() {
+	for _, group := range m.Directory.Draining {
+		leader, _ := m.leaderOf(group)
+		for _, listing := range m.Groups[group] {
+			if listing.Leaving && (leader == "" || len(m.Groups[group]) == 1) && m.drained(group) {
+				_ = member.Propose(&m.Base, wire.AmendmentKind, wire.Amendment{Name: listing.Name, Removed: true})
+			}
+		}
+	}
 }

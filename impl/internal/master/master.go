@@ -189,6 +189,7 @@ func (m *Master) doDuties() {
 	}
 	m.hear(m.Self.Name, m.Report())
 	m.proposeDrains()
+	m.proposeDismissals()
 	m.proposeExpiry()
 }
 
