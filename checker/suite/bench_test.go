@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/handoff-protocols/handoff/checker/checktest"
+	"github.com/handoff-protocols/handoff/checker/protocol"
 	"github.com/handoff-protocols/handoff/checker/replay"
 	"github.com/handoff-protocols/handoff/checker/suite"
 	"github.com/handoff-protocols/handoff/histories"
@@ -37,7 +38,7 @@ func BenchmarkConformance(b *testing.B) {
 
 func seededSteps(b *testing.B) (steps []histories.Step) {
 	var history bytes.Buffer
-	p, err := suite.Find("takeover", suite.Documented())
+	p, err := protocol.Find("takeover", suite.Documented())
 	if err == nil {
 		err = p.Record(&history, 1, 5000)
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/handoff-protocols/handoff/checker"
 	"github.com/handoff-protocols/handoff/checker/checktest"
 	"github.com/handoff-protocols/handoff/checker/explore"
+	"github.com/handoff-protocols/handoff/checker/protocol"
 	"github.com/handoff-protocols/handoff/checker/report"
 	"github.com/handoff-protocols/handoff/checker/suite"
 )
@@ -146,11 +147,11 @@ func TestExploreForAPatch(t *testing.T) {
 	if *exploreFlag == "" {
 		t.Skip("TestPatchedCoresAreCaught runs this")
 	}
-	p, err := suite.Find(*exploreFlag, suite.Implemented())
+	p, err := protocol.Find(*exploreFlag, suite.Documented())
 	if err != nil {
 		t.Fatal(err)
 	}
-	result, err := json.Marshal(p.Cores.Explore(t.Context(), parseSet(t, *setFlag), explore.Options{}))
+	result, err := json.Marshal(p.Explore(t.Context(), parseSet(t, *setFlag), explore.Options{}))
 	if err != nil {
 		t.Fatal(err)
 	}

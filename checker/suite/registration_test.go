@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/handoff-protocols/handoff/checker"
+	"github.com/handoff-protocols/handoff/checker/protocol"
 	"github.com/handoff-protocols/handoff/checker/replay"
 	"github.com/handoff-protocols/handoff/checker/suite"
 )
@@ -19,7 +20,7 @@ func TestRegistration(t *testing.T) {
 
 // Each case changes one kind of answer in a seeded run to a wrong one.
 func TestWrongAnswersAboutTasksAreNotLinearizable(t *testing.T) {
-	p, err := suite.Find("registration", suite.Documented())
+	p, err := protocol.Find("registration", suite.Documented())
 	if err != nil {
 		t.Fatal(err)
 	}

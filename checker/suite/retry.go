@@ -1,19 +1,23 @@
 package suite
 
 import (
+	"slices"
+
+	"github.com/handoff-protocols/handoff/checker/protocol"
 	rig "github.com/handoff-protocols/handoff/checker/suite/internal/retry"
 	"github.com/handoff-protocols/handoff/spec/retry"
 	"github.com/handoff-protocols/handoff/spec/retrytakeover"
 )
 
-func retryProtocol() Protocol {
-	p := newProtocol(retry.Definition, "spec/retry")
-	p.Cores = newCores(rig.DefaultBounds, rig.World, rig.Model, rig.Run)
+func retryProtocol() protocol.Protocol {
+	p := protocol.New(retry.Definition, "spec/retry")
+	p.Cores = protocol.NewCores(rig.DefaultBounds, rig.World, rig.Model, rig.Run)
 	return p
 }
 
-func retryTakeoverProtocol() Protocol {
-	p := newProtocol(retrytakeover.Definition, "spec/retrytakeover")
-	p.Cores = newCores(rig.DefaultTakeoverBounds, rig.TakeoverWorld, rig.Model, rig.TakeoverRun)
+func retryTakeoverProtocol() protocol.Protocol {
+	p := protocol.New(retrytakeover.Definition, "spec/retrytakeover")
+	p.Cores = protocol.NewCores(rig.DefaultTakeoverBounds, rig.TakeoverWorld, rig.Model, rig.TakeoverRun)
+	p.Specs = slices.Concat(p.Specs, retryProtocol().Specs, takeoverProtocol().Specs)
 	return p
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/handoff-protocols/handoff/checker"
 	"github.com/handoff-protocols/handoff/checker/checktest"
+	"github.com/handoff-protocols/handoff/checker/protocol"
 	"github.com/handoff-protocols/handoff/checker/replay"
 	"github.com/handoff-protocols/handoff/checker/suite"
 )
@@ -36,7 +37,7 @@ func TestRetryTakeover(t *testing.T) {
 // Each append writes a token of its own, so one that a read sees twice cannot be explained.
 func TestADoubleApplyIsNotLinearizable(t *testing.T) {
 	for _, name := range []string{"retry", "retry-takeover"} {
-		p, _ := suite.Find(name, suite.Documented())
+		p, _ := protocol.Find(name, suite.Documented())
 		var history bytes.Buffer
 		if err := p.Record(&history, 3, 2000); err != nil {
 			t.Fatal(err)

@@ -14,6 +14,7 @@ import (
 	"github.com/handoff-protocols/handoff/checker"
 	"github.com/handoff-protocols/handoff/checker/checktest"
 	"github.com/handoff-protocols/handoff/checker/explore"
+	"github.com/handoff-protocols/handoff/checker/protocol"
 	"github.com/handoff-protocols/handoff/checker/report"
 	"github.com/handoff-protocols/handoff/checker/suite"
 )
@@ -39,12 +40,12 @@ func longTier(t *testing.T) {
 
 // testProtocol runs the tests that every protocol gets.
 func testProtocol(t *testing.T, name string, want pins) {
-	p, err := suite.Find(name, suite.Documented())
+	p, err := protocol.Find(name, suite.Documented())
 	if err != nil {
 		t.Fatal(err)
 	}
 	check := func(t *testing.T, set map[string]int, options explore.Options) checker.Result {
-		return p.Check(t.Context(), suite.Variant{Set: set}, options)
+		return p.Check(t.Context(), protocol.Variant{Set: set}, options)
 	}
 	t.Run("spec", func(t *testing.T) { wantStates(t, check(t, nil, explore.Options{}), want.spec) })
 	t.Run("bugs", func(t *testing.T) { testBugs(t, p) })
@@ -55,7 +56,7 @@ func testProtocol(t *testing.T, name string, want pins) {
 		return
 	}
 	cores := func(t *testing.T, set map[string]int, options explore.Options) checker.Result {
-		return p.Cores.Explore(t.Context(), set, options)
+		return p.Explore(t.Context(), set, options)
 	}
 	t.Run("cores", func(t *testing.T) { wantStates(t, cores(t, nil, explore.Options{}), want.cores) })
 	t.Run("runs", func(t *testing.T) { testRuns(t, p, 12) })
@@ -71,15 +72,15 @@ func wantStates(t *testing.T, result checker.Result, states int64) {
 	}
 }
 
-func testBugs(t *testing.T, p suite.Protocol) {
+func testBugs(t *testing.T, p protocol.Protocol) {
 	for _, bug := range p.Bugs {
 		t.Run(bug.ID, func(t *testing.T) {
-			checktest.Breaks(t, p.Check(t.Context(), suite.Variant{Bug: bug.ID}, explore.Options{}), bug.Rule)
+			checktest.Breaks(t, p.Check(t.Context(), protocol.Variant{Bug: bug.ID}, explore.Options{}), bug.Rule)
 		})
 	}
 }
 
-func testPage(t *testing.T, p suite.Protocol) {
+func testPage(t *testing.T, p protocol.Protocol) {
 	want, err := p.Page(t.Context(), explore.Options{})
 	if err != nil {
 		t.Fatal(err)
@@ -90,7 +91,7 @@ func testPage(t *testing.T, p suite.Protocol) {
 	}
 }
 
-func testGuards(t *testing.T, p suite.Protocol) {
+func testGuards(t *testing.T, p protocol.Protocol) {
 	longTier(t)
 	needed := 0
 	for removal := range p.Guards(t.Context(), nil, explore.Options{}) {
@@ -103,13 +104,13 @@ func testGuards(t *testing.T, p suite.Protocol) {
 	}
 }
 
-func testRuns(t *testing.T, p suite.Protocol, runs int) {
+func testRuns(t *testing.T, p protocol.Protocol, runs int) {
 	steps, operations := p.Runs(t.Context(), runs, checker.Limits{})
 	checktest.Pass(t, steps)
 	checktest.Pass(t, operations)
 }
 
-func testSameSeed(t *testing.T, p suite.Protocol) {
+func testSameSeed(t *testing.T, p protocol.Protocol) {
 	record := func(seed uint64) (events string) {
 		var history bytes.Buffer
 		if err := p.Record(&history, seed, 1000); err != nil {

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/handoff-protocols/handoff/checker"
+	"github.com/handoff-protocols/handoff/checker/cli"
 	"github.com/handoff-protocols/handoff/checker/report"
 	"github.com/handoff-protocols/handoff/impl/api"
 	"github.com/handoff-protocols/handoff/impl/client"
@@ -20,15 +21,15 @@ import (
 
 // cluster holds the flags of the commands that run and operate a cluster.
 type cluster struct {
-	*app
+	*cli.App
 	dir        string
 	credential string
 	imported   string
 	timeout    time.Duration
 }
 
-func (a *app) clusterCommand() *cobra.Command {
-	c := &cluster{app: a}
+func clusterCommand(a *cli.App) *cobra.Command {
+	c := &cluster{App: a}
 	cmd := commandGroup("cluster", "Run and operate a real cluster")
 	cmd.Long = `Run and operate a real cluster.
 
@@ -59,6 +60,7 @@ type session struct {
 	// call ends at the time-out. wait, which is for work that may take long, does so only if one was given.
 	call, wait context.Context
 	args       []string
+	progress   func() (show func(string), done func())
 }
 
 const callTimeout = 30 * time.Second
@@ -76,7 +78,7 @@ func (c *cluster) asClient(cmd *cobra.Command, credential string, run func(sessi
 		limit := cmp.Or(c.timeout, callTimeout)
 		call, cancel := context.WithTimeoutCause(cmd.Context(), limit, fmt.Errorf("no answer within %v", limit))
 		defer cancel()
-		s := session{opened, call, cmd.Context(), args}
+		s := session{opened, call, cmd.Context(), args, c.Progress}
 		if c.timeout != 0 {
 			s.wait = call
 		}
@@ -117,7 +119,7 @@ func explainFolder(err error) error {
 func classify(err error) error {
 	switch {
 	case errors.Is(err, api.ErrUnknown):
-		return failure{err, checker.Unknown}
+		return cli.Fail(checker.Unknown, err)
 	case errors.Is(err, api.ErrNotFound):
 		return no(err)
 	default:
@@ -126,20 +128,20 @@ func classify(err error) error {
 }
 
 // no is a definite answer that is not the one hoped for.
-func no(err error) error { return failure{err, checker.Violation} }
+func no(err error) error { return cli.Fail(checker.Violation, err) }
 
 // stillGoing is the error of a wait that ended before the work did.
 func stillGoing(err error, what string) error {
 	if err == nil {
 		return nil
 	}
-	return failure{fmt.Errorf("stopped waiting, but %s (%w)", what, err), checker.Unknown}
+	return cli.Fail(checker.Unknown, fmt.Errorf("stopped waiting, but %s (%w)", what, err))
 }
 
 // writeData writes users' bytes as they are, except to a terminal, where they stay text.
 func (c *cluster) writeData(data []byte) error {
 	if !term.IsTerminal(int(os.Stdout.Fd())) {
-		return c.write(string(data))
+		return c.WriteText(string(data))
 	}
-	return c.write(report.EscapeLines(string(data)))
+	return c.WriteText(report.EscapeLines(string(data)))
 }

@@ -43,9 +43,9 @@ func (c *cluster) rotate(f *folder.Folder, _ []string) error {
 	case err != nil:
 		return err
 	case stage == credentials.Settled:
-		return c.write("The old authority is dropped. Once every host has its new credential, all that it issued is refused.\n")
+		return c.WriteText("The old authority is dropped. Once every host has its new credential, all that it issued is refused.\n")
 	default:
-		return c.write(fmt.Sprintf("The authority is now %s. Once every host and client has its new credential, rotate again.\n", stage))
+		return c.WriteText(fmt.Sprintf("The authority is now %s. Once every host and client has its new credential, rotate again.\n", stage))
 	}
 }
 

@@ -22,7 +22,7 @@ func (c *cluster) tableCommand() *cobra.Command {
 		c.asClient(list, folder.Client, func(s session) error {
 			schema, err := s.Schema(s.call)
 			for _, table := range schema.Tables {
-				err = cmp.Or(err, c.write(report.Escape(table)+"\n"))
+				err = cmp.Or(err, c.WriteText(report.Escape(table)+"\n"))
 			}
 			return err
 		}))
@@ -77,7 +77,7 @@ func (c *cluster) keysCommand() *cobra.Command {
 		if _, err := s.Schema(s.call); err != nil { // a long listing has no time-out, but a cluster that is down has
 			return err
 		}
-		out := bufio.NewWriter(c.out)
+		out := bufio.NewWriter(c.Out)
 		for key, err := range s.Table(s.args[0]).Keys(s.wait, append(s.args, "")[1]) {
 			if err == nil {
 				_, err = out.WriteString(report.Escape(key) + "\n")

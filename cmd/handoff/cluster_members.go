@@ -157,5 +157,5 @@ func (c *cluster) awaitRemoval(s session, name string) error {
 	if err == nil && f.Find(name) != nil {
 		err = f.Edit(func(config *folder.Config) { config.Find(name).Removed = true })
 	}
-	return cmp.Or(err, c.write(name+" is removed\n"))
+	return cmp.Or(err, c.WriteText(name+" is removed\n"))
 }

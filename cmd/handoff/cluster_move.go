@@ -13,7 +13,7 @@ import (
 
 // follow waits until step says that the work is over, and shows its words meanwhile.
 func (s session) follow(step func(api.Status) (progress string, over bool)) (api.Status, error) {
-	show, done := spinner()
+	show, done := s.progress()
 	defer done()
 	return s.WaitFor(s.wait, func(status api.Status) bool {
 		progress, over := step(status)
@@ -80,7 +80,7 @@ func (c *cluster) awaitMove(s session, epoch uint64, wanted string) error {
 	if owner := shardOf(status, id).Owner; owner != wanted {
 		return no(fmt.Errorf("the move ended with %s on %s", id, owner))
 	}
-	return c.write(fmt.Sprintf("%s is on %s\n", id, wanted))
+	return c.WriteText(fmt.Sprintf("%s is on %s\n", id, wanted))
 }
 
 func (c *cluster) drainCommand() *cobra.Command {
@@ -115,6 +115,6 @@ func (c *cluster) awaitDrain(s session, group string) error {
 	case left > 0:
 		return no(fmt.Errorf("the drain was stopped with %d shards left", left))
 	default:
-		return c.write(group + " is drained\n")
+		return c.WriteText(group + " is drained\n")
 	}
 }

@@ -27,7 +27,7 @@ func (c *cluster) statusCommand() *cobra.Command {
 		Use: "status", Short: "Show the members and the shard map; exit 0 only if the cluster can serve", Args: cobra.NoArgs,
 		Example: "  handoff cluster status --json\n  handoff cluster status --wait --timeout 1m",
 	}
-	c.jsonFlag(cmd)
+	c.JSONFlag(cmd)
 	wait := cmd.Flags().Bool("wait", false, "wait until the cluster can serve")
 	cmd.PreRun = func(cmd *cobra.Command, _ []string) {
 		if *wait && c.imported == "" {
@@ -41,10 +41,10 @@ func (c *cluster) statusCommand() *cobra.Command {
 		} else if err != nil {
 			status = c.statusWithoutMasters(err)
 		}
-		if c.json {
-			err = report.JSON(c.out, status)
+		if c.JSON {
+			err = report.JSON(c.Out, status)
 		} else {
-			err = c.write(describeStatus(status))
+			err = c.WriteText(describeStatus(status))
 		}
 		if err == nil && !status.Serving {
 			return no(errors.New("the cluster cannot serve: " + strings.Join(status.Problems, "; ")))

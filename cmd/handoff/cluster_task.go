@@ -15,7 +15,7 @@ import (
 
 func (c *cluster) taskCommand() *cobra.Command {
 	list := &cobra.Command{Use: "list", Short: "List the tasks, oldest first", Example: "  handoff cluster task list --json", Args: cobra.NoArgs}
-	c.jsonFlag(list)
+	c.JSONFlag(list)
 	cancel := &cobra.Command{Use: "cancel ID", Short: "Ask for a task to end", Example: "  handoff cluster task cancel nightly", Args: cobra.ExactArgs(1)}
 	output := &cobra.Command{Use: "output ID", Short: "Wait for a task to end, and print its output", Example: "  handoff cluster task output nightly", Args: cobra.ExactArgs(1)}
 	return commandGroup("task", "Run commands that the nodes' operators have allowed",
@@ -46,7 +46,7 @@ func (c *cluster) runTaskCommand() *cobra.Command {
 		case err != nil:
 			return fmt.Errorf("task %s: %w", id, err)
 		case *detach:
-			return c.write(report.Escape(id) + "\n")
+			return c.WriteText(report.Escape(id) + "\n")
 		default:
 			return c.awaitTask(s, id)
 		}
@@ -81,16 +81,16 @@ func exitCode(task api.Task) string {
 func (c *cluster) listTasks(s session) error {
 	rows := [][]string{{"ID", "STATUS", "NODE", "RESULT", "COMMAND"}}
 	for task, err := range s.Tasks(s.call) {
-		if err == nil && c.json {
-			err = report.JSON(c.out, task)
+		if err == nil && c.JSON {
+			err = report.JSON(c.Out, task)
 		}
 		if err != nil {
 			return err
 		}
 		rows = append(rows, []string{task.ID, string(task.Status), task.Node, exitCode(task), report.Command(append([]string{task.Command}, task.Args...)...)})
 	}
-	if c.json {
+	if c.JSON {
 		return nil
 	}
-	return c.write(report.Columns(rows))
+	return c.WriteText(report.Columns(rows))
 }

@@ -73,7 +73,7 @@ func (s *supervisor) run(ctx context.Context) error {
 		case <-ctx.Done():
 			return nil
 		case status := <-ready:
-			err = s.write(describeStatus(status) + "\nThe cluster in " + report.Escape(s.dir) + " is ready. Ctrl-C stops it.\n")
+			err = s.WriteText(describeStatus(status) + "\nThe cluster in " + report.Escape(s.dir) + " is ready. Ctrl-C stops it.\n")
 		case exit := <-s.exits:
 			s.noteExit(ctx, exit)
 		case <-look: // for members that have been added

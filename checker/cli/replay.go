@@ -1,11 +1,7 @@
-package main
+package cli
 
 import (
-	"bytes"
 	"errors"
-	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -13,21 +9,20 @@ import (
 	"github.com/handoff-protocols/handoff/checker"
 	"github.com/handoff-protocols/handoff/checker/explore"
 	"github.com/handoff-protocols/handoff/checker/linearize"
+	"github.com/handoff-protocols/handoff/checker/protocol"
 	"github.com/handoff-protocols/handoff/checker/replay"
 	"github.com/handoff-protocols/handoff/checker/report"
-	"github.com/handoff-protocols/handoff/checker/suite"
 )
 
 // replaying holds the flags of the replay command.
 type replaying struct {
-	*app
+	*App
 	options replay.Options
 	keyed   bool
-	page    string
 }
 
-func (a *app) replayCommand() *cobra.Command {
-	r := &replaying{app: a, options: replay.Options{Specs: suite.Specs(), Models: suite.Models()}}
+func (a *App) replayCommand() *cobra.Command {
+	r := &replaying{App: a, options: protocol.ReplayOptions(a.specs()...)}
 	cmd := &cobra.Command{
 		Use:   "replay FILE...",
 		Short: "Judge recorded histories, ours or Jepsen's",
@@ -42,49 +37,39 @@ reading fits.`,
   handoff replay txn.edn --initial '{:x 0 :y 0}'`,
 		RunE: r.run,
 	}
-	a.checkFlags(cmd)
+	a.CheckFlags(cmd)
 	flags := cmd.Flags()
 	flags.StringVar(&r.options.Model, "model", "", "sequential model: "+strings.Join(r.options.ModelNames(), ", "))
 	flags.BoolVar(&r.keyed, "keyed", false, "values are [key value] pairs; --keyed=false says that they are not")
 	flags.StringVar(&r.options.Initial, "initial", "", "initial state, as EDN or JSON")
 	flags.StringVar((*string)(&r.options.Format), "format", "", "json, edn, txt or log")
-	flags.StringVar(&r.page, "report", "", "write the explanations and their timelines to `FILE.html`")
 	return cmd
 }
 
 func (r *replaying) run(cmd *cobra.Command, paths []string) error {
-	if r.options.Limits = r.limits; cmd.Flags().Changed("keyed") {
+	if r.options.Limits = r.Limits; cmd.Flags().Changed("keyed") {
 		r.options.Keyed = &r.keyed
 	}
 	if err := r.validate(paths); err != nil {
 		return err
 	}
-	var reports []linearize.Report
 	for _, path := range paths {
-		judged := r.judge(cmd, path)
-		if err := r.print(judged.Result); err != nil {
+		if err := r.print(r.judge(cmd, path)); err != nil {
 			return err
 		}
-		if r.page != "" {
-			reports = append(reports, judged)
-		}
 	}
-	return r.writePage(reports)
+	return nil
 }
 
 func (r *replaying) validate(paths []string) error {
 	if len(paths) == 0 {
 		return errors.New("replay takes history files or folders, or - for standard input")
 	}
-	// Without this, "--report *.edn" would overwrite the first history.
-	if r.page != "" && !strings.HasPrefix(strings.ToLower(filepath.Ext(r.page)), ".htm") {
-		return fmt.Errorf("--report takes a name that ends in .html, not %s", r.page)
-	}
 	return r.options.Validate()
 }
 
 func (r *replaying) judge(cmd *cobra.Command, path string) linearize.Report {
-	_, done := showProgress(report.Escape(path), explore.Options{})
+	_, done := r.showProgress(report.Escape(path), explore.Options{})
 	defer done()
 	if path == "-" {
 		return replay.Stream(cmd.Context(), "stdin", cmd.InOrStdin(), r.options).Report
@@ -98,7 +83,7 @@ func (r *replaying) judge(cmd *cobra.Command, path string) linearize.Report {
 
 // again returns the command that judges one path in the same way.
 func (r *replaying) again(cmd *cobra.Command, path string) string {
-	words := []string{"handoff", "replay"}
+	words := []string{"replay"}
 	for _, name := range []string{"model", "keyed", "initial", "format"} {
 		if flag := cmd.Flag(name); flag.Changed {
 			words = append(words, "--"+name+"="+flag.Value.String())
@@ -107,16 +92,5 @@ func (r *replaying) again(cmd *cobra.Command, path string) string {
 	if strings.HasPrefix(path, "-") {
 		words = append(words, "--")
 	}
-	return report.Command(append(words, path)...)
-}
-
-func (r *replaying) writePage(reports []linearize.Report) error {
-	if r.page == "" {
-		return nil
-	}
-	var page bytes.Buffer
-	if err := linearize.WritePage(&page, reports...); err != nil {
-		return err
-	}
-	return os.WriteFile(r.page, page.Bytes(), 0o666)
+	return r.Command(append(words, path)...)
 }

@@ -1,4 +1,4 @@
-package main
+package cli
 
 import (
 	"fmt"
@@ -7,20 +7,20 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/handoff-protocols/handoff/checker/explore"
+	"github.com/handoff-protocols/handoff/checker/protocol"
 	"github.com/handoff-protocols/handoff/checker/report"
-	"github.com/handoff-protocols/handoff/checker/suite"
 	"github.com/handoff-protocols/handoff/model"
 )
 
 // exploration holds the flags of a command that explores.
 type exploration struct {
-	*app
+	*App
 	set     map[string]int
 	options explore.Options
 }
 
 func (e *exploration) workerFlags(cmd *cobra.Command) {
-	e.checkFlags(cmd)
+	e.CheckFlags(cmd)
 	cmd.Flags().IntVar(&e.options.Workers, "workers", 0, "goroutines that search (default one for each processor)")
 }
 
@@ -36,26 +36,26 @@ func (e *exploration) coverageFlag(cmd *cobra.Command) {
 
 // start returns the options for one exploration, and a function to call before its result is printed.
 func (e *exploration) start(subject string) (explore.Options, func()) {
-	e.options.Limits = e.limits
-	return showProgress(subject, e.options)
+	e.options.Limits = e.Limits
+	return e.showProgress(subject, e.options)
 }
 
-func (a *app) checkCommand() *cobra.Command {
-	e, protocols := &exploration{app: a}, suite.Protocols()
-	var variant suite.Variant
+func (a *App) checkCommand() *cobra.Command {
+	e, protocols := &exploration{App: a}, a.specs()
+	var variant protocol.Variant
 	cmd := protocolCommand(protocols, &cobra.Command{
 		Use:   "check SPEC",
 		Short: "Explore every interleaving of a spec",
 		Example: `  handoff check takeover --set writes=2
   handoff check takeover --bug MB-17766`,
-	}, func(cmd *cobra.Command, p suite.Protocol) error {
+	}, func(cmd *cobra.Command, p protocol.Protocol) error {
 		options, done := e.start(p.Name)
 		variant.Set = e.set
 		result := p.Check(cmd.Context(), variant, options)
 		done()
-		return a.print(result)
+		return a.Print(result)
 	})
-	cmd.Long = cmd.Short + ".\n" + listBounds(protocols, func(p suite.Protocol) []model.Bound { return p.Bounds })
+	cmd.Long = cmd.Short + ".\n" + listBounds(protocols, func(p protocol.Protocol) []model.Bound { return p.Bounds })
 	e.boundFlags(cmd)
 	e.coverageFlag(cmd)
 	cmd.Flags().StringVar(&variant.Bug, "bug", "", "put in the known bug with this `ID`; see \"handoff bugs\"")
@@ -64,26 +64,26 @@ func (a *app) checkCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) exploreCommand() *cobra.Command {
-	e, protocols := &exploration{app: a}, suite.Implemented()
+func (a *App) exploreCommand() *cobra.Command {
+	e, protocols := &exploration{App: a}, protocol.Implemented(a.specs())
 	cmd := protocolCommand(protocols, &cobra.Command{
 		Use:     "explore PROTOCOL",
 		Short:   "Explore every interleaving of the implementation's cores against the spec",
 		Example: "  handoff explore takeover --set total=5",
-	}, func(cmd *cobra.Command, p suite.Protocol) error {
+	}, func(cmd *cobra.Command, p protocol.Protocol) error {
 		options, done := e.start(p.Name)
-		result := p.Cores.Explore(cmd.Context(), e.set, options)
+		result := p.Explore(cmd.Context(), e.set, options)
 		done()
-		return a.print(result)
+		return a.Print(result)
 	})
-	cmd.Long = cmd.Short + ".\n" + listBounds(protocols, func(p suite.Protocol) []model.Bound { return p.Cores.Bounds })
+	cmd.Long = cmd.Short + ".\n" + listBounds(protocols, func(p protocol.Protocol) []model.Bound { return p.Cores.Bounds })
 	e.boundFlags(cmd)
 	e.coverageFlag(cmd)
 	return cmd
 }
 
 // protocolCommand makes a command take the name of one protocol.
-func protocolCommand(among []suite.Protocol, cmd *cobra.Command, run func(*cobra.Command, suite.Protocol) error) *cobra.Command {
+func protocolCommand(among []protocol.Protocol, cmd *cobra.Command, run func(*cobra.Command, protocol.Protocol) error) *cobra.Command {
 	for _, p := range among {
 		cmd.ValidArgs = append(cmd.ValidArgs, p.Name)
 	}
@@ -91,7 +91,7 @@ func protocolCommand(among []suite.Protocol, cmd *cobra.Command, run func(*cobra
 		if len(args) != 1 {
 			return fmt.Errorf("%s takes one of %s", cmd.Name(), strings.Join(cmd.ValidArgs, ", "))
 		}
-		p, err := suite.Find(args[0], among)
+		p, err := protocol.Find(args[0], among)
 		if err != nil {
 			return err
 		}
@@ -100,7 +100,7 @@ func protocolCommand(among []suite.Protocol, cmd *cobra.Command, run func(*cobra
 	return cmd
 }
 
-func listBounds(protocols []suite.Protocol, bounds func(suite.Protocol) []model.Bound) string {
+func listBounds(protocols []protocol.Protocol, bounds func(protocol.Protocol) []model.Bound) string {
 	var b strings.Builder
 	for _, p := range protocols {
 		var rows [][]string

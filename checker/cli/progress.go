@@ -1,4 +1,4 @@
-package main
+package cli
 
 import (
 	"fmt"
@@ -14,16 +14,16 @@ import (
 	"github.com/handoff-protocols/handoff/checker/report"
 )
 
-// spinner shows a line of progress, if standard error is a terminal. Any goroutine may call show,
+// Progress shows a line of progress, if standard error is a terminal. Any goroutine may call show,
 // and done erases the line.
-func spinner() (show func(line string), done func()) {
-	if !term.IsTerminal(int(os.Stderr.Fd())) {
+func (a *App) Progress() (show func(line string), done func()) {
+	if file, isFile := a.errors.(*os.File); !isFile || !term.IsTerminal(int(file.Fd())) {
 		return func(string) {}, func() {}
 	}
 	var latest atomic.Pointer[string]
 	latest.Store(new(string))
 	text := decor.Any(func(decor.Statistics) string { return " " + report.Escape(*latest.Load()) + "  " })
-	display := mpb.New(mpb.WithOutput(os.Stderr))
+	display := mpb.New(mpb.WithOutput(a.errors))
 	bar := display.AddSpinner(0, mpb.BarWidth(1), mpb.AppendDecorators(text, decor.Elapsed(decor.ET_STYLE_GO)))
 	return func(line string) { latest.Store(&line) }, func() {
 		bar.Abort(true)
@@ -32,8 +32,8 @@ func spinner() (show func(line string), done func()) {
 }
 
 // showProgress returns options that show how far an exploration has come, and the function that erases that.
-func showProgress(subject string, options explore.Options) (explore.Options, func()) {
-	show, done := spinner()
+func (a *App) showProgress(subject string, options explore.Options) (explore.Options, func()) {
+	show, done := a.Progress()
 	show(subject)
 	options.Progress = func(p explore.Progress) {
 		show(fmt.Sprintf("%s: %s states, depth %d", subject, humanize.Comma(p.States), p.Depth))

@@ -1,4 +1,4 @@
-package main
+package cli
 
 import (
 	"fmt"
@@ -7,19 +7,19 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/handoff-protocols/handoff/checker/protocol"
 	"github.com/handoff-protocols/handoff/checker/report"
-	"github.com/handoff-protocols/handoff/checker/suite"
 )
 
-func (a *app) docsCommand() *cobra.Command {
-	e := &exploration{app: a}
+func (a *App) docsCommand() *cobra.Command {
+	e := &exploration{App: a}
 	var folder string
 	cmd := &cobra.Command{
 		Use:     "docs [SPEC...]",
 		Short:   "Check each spec and write its page",
 		Example: "  handoff docs takeover --out docs",
 		RunE: func(cmd *cobra.Command, names []string) error {
-			protocols, err := named(names, suite.Protocols(), suite.Documented())
+			protocols, err := named(names, a.specs(), a.program.Protocols)
 			for _, p := range protocols {
 				if err == nil {
 					err = e.writePage(cmd, p, folder)
@@ -32,7 +32,7 @@ func (a *app) docsCommand() *cobra.Command {
 	return cmd
 }
 
-func (e *exploration) writePage(cmd *cobra.Command, p suite.Protocol, folder string) error {
+func (e *exploration) writePage(cmd *cobra.Command, p protocol.Protocol, folder string) error {
 	options, done := e.start(p.Name)
 	page, err := p.Page(cmd.Context(), options)
 	done()
@@ -46,17 +46,17 @@ func (e *exploration) writePage(cmd *cobra.Command, p suite.Protocol, folder str
 	if err := os.WriteFile(file, []byte(page), 0o644); err != nil {
 		return err
 	}
-	return e.write(report.Escape(file) + "\n")
+	return e.WriteText(report.Escape(file) + "\n")
 }
 
 // named returns the protocols of some names, or the default ones if there are no names.
-func named(names []string, among, defaults []suite.Protocol) ([]suite.Protocol, error) {
+func named(names []string, among, defaults []protocol.Protocol) ([]protocol.Protocol, error) {
 	if len(names) == 0 {
 		return defaults, nil
 	}
-	var protocols []suite.Protocol
+	var protocols []protocol.Protocol
 	for _, name := range names {
-		p, err := suite.Find(name, among)
+		p, err := protocol.Find(name, among)
 		if err != nil {
 			return nil, err
 		}

@@ -1,4 +1,4 @@
-package main
+package cli
 
 import (
 	"cmp"
@@ -9,14 +9,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/handoff-protocols/handoff/checker"
+	"github.com/handoff-protocols/handoff/checker/protocol"
 	"github.com/handoff-protocols/handoff/checker/report"
 	"github.com/handoff-protocols/handoff/checker/review"
-	"github.com/handoff-protocols/handoff/checker/suite"
 )
 
-func (a *app) guardsCommand() *cobra.Command {
-	e := &exploration{app: a}
-	cmd := protocolCommand(suite.Protocols(), &cobra.Command{
+func (a *App) guardsCommand() *cobra.Command {
+	e := &exploration{App: a}
+	cmd := protocolCommand(a.specs(), &cobra.Command{
 		Use:   "guards SPEC",
 		Short: "Waive each guard of a spec in turn, and show what fails without it",
 		Example: `  handoff guards takeover
@@ -26,23 +26,23 @@ func (a *app) guardsCommand() *cobra.Command {
 	return cmd
 }
 
-func (e *exploration) removeGuards(cmd *cobra.Command, p suite.Protocol) error {
+func (e *exploration) removeGuards(cmd *cobra.Command, p protocol.Protocol) error {
 	options, done := e.start(p.Name)
 	removals := slices.Collect(p.Guards(cmd.Context(), e.set, options))
 	done()
 	rows := [][]string{{"GUARD", "VERDICT", "WITHOUT IT"}}
 	for _, removal := range removals {
-		e.note(removal.Result)
-		if !e.json {
+		e.Note(removal.Result)
+		if !e.JSON {
 			rows = append(rows, []string{removal.Subject, string(removal.Verdict), consequence(removal)})
-		} else if err := report.JSON(e.out, removal); err != nil {
+		} else if err := report.JSON(e.Out, removal); err != nil {
 			return err
 		}
 	}
-	if e.json {
+	if e.JSON {
 		return nil
 	}
-	return e.write(report.Columns(rows))
+	return e.WriteText(report.Columns(rows))
 }
 
 func consequence(r review.Removal) string {

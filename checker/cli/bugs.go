@@ -1,13 +1,12 @@
-package main
+package cli
 
 import (
 	"github.com/spf13/cobra"
 
 	"github.com/handoff-protocols/handoff/checker/report"
-	"github.com/handoff-protocols/handoff/checker/suite"
 )
 
-func (a *app) bugsCommand() *cobra.Command {
+func (a *App) bugsCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "bugs",
 		Short:   "List the known bugs and the rule that catches each",
@@ -15,23 +14,23 @@ func (a *app) bugsCommand() *cobra.Command {
 		Args:    cobra.NoArgs,
 		RunE:    func(*cobra.Command, []string) error { return a.listBugs() },
 	}
-	a.jsonFlag(cmd)
+	a.JSONFlag(cmd)
 	return cmd
 }
 
-func (a *app) listBugs() error {
+func (a *App) listBugs() error {
 	rows := [][]string{{"ID", "PROTOCOL", "CAUGHT BY"}}
-	for _, p := range suite.Protocols() {
+	for _, p := range a.specs() {
 		for _, bug := range p.Bugs {
-			if !a.json {
+			if !a.JSON {
 				rows = append(rows, []string{bug.ID, bug.Protocol, bug.Rule})
-			} else if err := report.JSON(a.out, bug); err != nil {
+			} else if err := report.JSON(a.Out, bug); err != nil {
 				return err
 			}
 		}
 	}
-	if a.json {
+	if a.JSON {
 		return nil
 	}
-	return a.write(report.Columns(rows))
+	return a.WriteText(report.Columns(rows))
 }

@@ -1,4 +1,4 @@
-package suite
+package protocol
 
 import (
 	"bufio"
@@ -23,8 +23,16 @@ import (
 type Claim struct {
 	checker.Result
 	Protocol string `json:"protocol"`
-	// Claim is "spec", "conformance" or "linearizability".
+	// Claim is "spec", "conformance", "linearizability" or that of a [Campaign].
 	Claim string `json:"claim"`
+}
+
+// Campaign is a further claim for the verify command, which may span several protocols.
+type Campaign struct {
+	// Claim is one word for the table, and Meaning a line that explains it.
+	Claim, Meaning string
+	// Run checks the claim for the protocols that the user chose. It gives each result its subject.
+	Run func(ctx context.Context, chosen []Protocol, options explore.Options) []Claim
 }
 
 // The seeded runs behind the second and third claims.
@@ -33,22 +41,26 @@ const (
 	runSteps   = 5000
 )
 
-// Verify checks the three claims for a protocol that has cores: the spec keeps its rules, the cores
-// do only what it allows, and what clients see is linearizable.
+// Verify checks the three claims for a protocol: the spec keeps its rules, the cores do only what it
+// allows, and what clients see is linearizable. A protocol without cores has only the first.
 func (p Protocol) Verify(ctx context.Context, options explore.Options) []Claim {
 	spec := p.Check(ctx, Variant{}, options)
-	cores := p.Cores.Explore(ctx, nil, options)
+	if p.Cores == nil {
+		return []Claim{p.claim("spec", spec)}
+	}
+	cores := p.Explore(ctx, nil, options)
 	steps, operations := p.Runs(ctx, verifyRuns, options.Limits)
 	if checker.Worst(cores, steps) != cores.Verdict {
 		cores = steps
 	} else {
 		cores.Events, cores.Runs, cores.Seconds = steps.Events, steps.Runs, cores.Seconds+steps.Seconds
 	}
-	claims := []Claim{{spec, p.Name, "spec"}, {cores, p.Name, "conformance"}, {operations, p.Name, "linearizability"}}
-	for i := range claims {
-		claims[i].Subject = p.Name + "/" + claims[i].Claim
-	}
-	return claims
+	return []Claim{p.claim("spec", spec), p.claim("conformance", cores), p.claim("linearizability", operations)}
+}
+
+func (p Protocol) claim(name string, result checker.Result) Claim {
+	result.Subject = p.Name + "/" + name
+	return Claim{result, p.Name, name}
 }
 
 // Runs records seeded runs of clients against the cores and replays them. It returns the verdicts on
@@ -84,7 +96,9 @@ func (p Protocol) judgeRun(ctx context.Context, seed uint64, limits checker.Limi
 		failure := checker.Result{Verdict: checker.Error, Reason: fmt.Sprintf("recording seed %d: %v", seed, err)}
 		return failure, failure
 	}
-	judged := replay.File(ctx, file, replay.Options{Specs: Specs(), Models: Models(), Limits: limits})
+	options := ReplayOptions(p)
+	options.Limits = limits
+	judged := replay.File(ctx, file, options)
 	steps, operations = judged.Conformance, judged.Linearizability
 	steps.Seconds = time.Since(start).Seconds() - operations.Seconds
 	if isBroken && steps.Verdict != checker.Violation {
@@ -96,7 +110,7 @@ func (p Protocol) judgeRun(ctx context.Context, seed uint64, limits checker.Limi
 	}
 	for _, result := range []*checker.Result{&steps, &operations} {
 		if result.Verdict == checker.Violation {
-			result.Replay = report.Command("handoff", "replay", file)
+			result.Replay = report.Command(p.Program, "replay", file)
 		}
 	}
 	return steps, operations
@@ -104,7 +118,7 @@ func (p Protocol) judgeRun(ctx context.Context, seed uint64, limits checker.Limi
 
 // record writes the history of one seeded run to a temporary file.
 func (p Protocol) record(seed uint64) (string, error) {
-	file, err := os.CreateTemp("", fmt.Sprintf("handoff-%s-seed-%d-*.jsonl", p.Name, seed))
+	file, err := os.CreateTemp("", fmt.Sprintf("%s-seed-%d-*.jsonl", p.Name, seed))
 	if err != nil {
 		return "", err
 	}
@@ -119,7 +133,7 @@ func (p Protocol) Record(out io.Writer, seed uint64, steps int) error {
 	var now int64
 	clock := histories.Clock{ID: "simulated", Now: func() int64 { now++; return now }}
 	header := histories.Header{
-		Recorder: "handoff", Model: p.Cores.model,
+		Recorder: p.Program, Model: p.Cores.model,
 		Parameters: map[string]string{"protocol": p.Name, "seed": strconv.FormatUint(seed, 10), "steps": strconv.Itoa(steps)},
 	}
 	recorder := histories.NewRecorder(out, header, histories.WithClock(clock))

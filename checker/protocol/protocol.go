@@ -1,0 +1,162 @@
+// Package protocol puts a spec and its cores behind one type, whatever their types of state.
+//
+// [New] wraps a spec's definition and [NewCores] the world of its implementation. Package cli gives
+// a list of protocols the command line, and a test can call their methods itself.
+package protocol
+
+import (
+	"context"
+	"fmt"
+	"iter"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/handoff-protocols/handoff/checker"
+	"github.com/handoff-protocols/handoff/checker/conform"
+	"github.com/handoff-protocols/handoff/checker/explore"
+	"github.com/handoff-protocols/handoff/checker/replay"
+	"github.com/handoff-protocols/handoff/checker/report"
+	"github.com/handoff-protocols/handoff/checker/review"
+	"github.com/handoff-protocols/handoff/model"
+)
+
+// Protocol is a spec, and its cores if it has any.
+type Protocol struct {
+	Name   string
+	Bounds []model.Bound
+	Bugs   []Bug
+	Cores  *Cores
+	// Specs judge the steps that the cores record. New fills in the protocol's own.
+	Specs []conform.Spec
+	// Models are the sequential models that its histories need, beyond those built into replay.
+	Models []replay.Model
+	// Program starts the commands that replay a violation. Package cli sets it.
+	Program string
+
+	definition
+}
+
+// definition is a model.Definition of any type.
+type definition interface {
+	check(context.Context, Variant, explore.Options) checker.Result
+	// Guards waives each guard in turn.
+	Guards(ctx context.Context, set map[string]int, options explore.Options) iter.Seq[review.Removal]
+	// Page returns the spec's page, for a folder at the top of the repository.
+	Page(context.Context, explore.Options) (string, error)
+}
+
+// Bug is a known failure, and the rule of the spec that catches it.
+type Bug struct {
+	ID       string `json:"id"`
+	Protocol string `json:"protocol"`
+	Rule     string `json:"rule"`
+	Story    string `json:"story"`
+}
+
+// Variant says how a spec differs from its default. The zero value is the default.
+type Variant struct {
+	Set   map[string]int // bounds
+	Bug   string
+	Waive []string // guards, each as "Action: guard"
+}
+
+// New returns the protocol of a definition, whose source is in a folder of its repository.
+// It panics if the bounds are not tagged as [model.Definition] asks.
+func New[S, B any](d model.Definition[S, B], folder string) Protocol {
+	spec := d.Spec(d.Bounds)
+	p := Protocol{Name: spec.Name, Bounds: mustList(d.Bounds), Specs: []conform.Spec{conform.To(spec)}, Program: "handoff"}
+	p.definition = typed[S, B]{d, folder}
+	for _, bug := range d.Bugs {
+		p.Bugs = append(p.Bugs, Bug{bug.ID, p.Name, bug.Rule, bug.Story})
+	}
+	return p
+}
+
+// Check explores the spec, or a variant of it.
+func (p Protocol) Check(ctx context.Context, v Variant, options explore.Options) checker.Result {
+	result := p.withReplay(p.check(ctx, v, options), "check", v)
+	if i := slices.IndexFunc(p.Bugs, func(bug Bug) bool { return strings.EqualFold(bug.ID, v.Bug) }); i >= 0 {
+		result.Notes = append(result.Notes, p.Bugs[i].ID+": "+p.Bugs[i].Story)
+	}
+	return result
+}
+
+type typed[S, B any] struct {
+	model.Definition[S, B]
+	folder string
+}
+
+func (d typed[S, B]) check(ctx context.Context, v Variant, options explore.Options) checker.Result {
+	variant, bounds, err := build(d.Definition, v)
+	if err != nil {
+		return checker.Result{Verdict: checker.Error, Reason: err.Error()}
+	}
+	return withBounds(explore.Spec(ctx, variant, options), bounds)
+}
+
+func (d typed[S, B]) Guards(ctx context.Context, set map[string]int, options explore.Options) iter.Seq[review.Removal] {
+	return review.Guards(ctx, d.Definition, set, options)
+}
+
+func (d typed[S, B]) Page(ctx context.Context, options explore.Options) (string, error) {
+	return review.Page(ctx, d.Definition, "../"+d.folder, options)
+}
+
+func build[S, B any](d model.Definition[S, B], v Variant) (spec model.Spec[S], bounds B, err error) {
+	if bounds, err = d.BoundsFor(v.Set, v.Bug); err != nil {
+		return spec, bounds, err
+	}
+	if spec, err = d.Build(v.Set, v.Bug); err != nil || len(v.Waive) == 0 {
+		return spec, bounds, err
+	}
+	known, err := review.GuardNames(d)
+	if err != nil {
+		return spec, bounds, err
+	}
+	var edits []model.Edit[S]
+	for _, waived := range v.Waive {
+		if !slices.Contains(known, waived) {
+			return spec, bounds, fmt.Errorf("there is no guard %q; the guards are:\n  %s", waived, strings.Join(known, "\n  "))
+		}
+		action, guard, _ := strings.Cut(waived, ": ")
+		edits = append(edits, model.Waive[S](action, guard))
+	}
+	spec, err = spec.With(edits...)
+	return spec, bounds, err
+}
+
+func withBounds[B any](result checker.Result, bounds B) checker.Result {
+	result.Bounds = map[string]int{}
+	for _, bound := range mustList(bounds) {
+		result.Bounds[bound.Name] = bound.Value
+	}
+	return result
+}
+
+// withReplay names a result and, to a violation, adds the command that finds it again.
+func (p Protocol) withReplay(result checker.Result, verb string, v Variant) checker.Result {
+	if result.Subject = p.Name; result.Verdict != checker.Violation {
+		return result
+	}
+	command := []string{p.Program, verb, p.Name}
+	if v.Bug != "" {
+		command = append(command, "--bug", v.Bug)
+	}
+	for _, guard := range v.Waive {
+		command = append(command, "--waive", guard)
+	}
+	for _, name := range slices.Sorted(maps.Keys(v.Set)) {
+		command = append(command, "--set", fmt.Sprintf("%s=%d", name, v.Set[name]))
+	}
+	result.Replay = report.Command(command...)
+	return result
+}
+
+func mustList[B any](bounds B) []model.Bound {
+	list, err := model.ListBounds(bounds)
+	if err != nil {
+		panic(err)
+	}
+	return list
+}
