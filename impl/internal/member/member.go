@@ -222,7 +222,7 @@ func Send[M any](b *Base, to string, kind wire.Kind, message M) {
 
 // Propose puts an entry in the log, unless the log is full or the member does not lead.
 func Propose[E any](b *Base, kind wire.Kind, entry E) error {
-	b.frame = wire.Frame{Kind: kind, Body: wire.Encode(entry)}.Append(b.frame[:0])
+	b.frame = wire.AppendTo(wire.Frame{Kind: kind}.Append(b.frame[:0]), entry)
 	return b.Replica.Propose(b.frame)
 }
 

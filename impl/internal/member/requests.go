@@ -99,7 +99,7 @@ func (b *Base) Caller(request *retry.Request) (Peer, bool) {
 
 // ProposeRequest puts a request in the log, or tells its client to try again.
 func (b *Base) ProposeRequest(request retry.Request) {
-	if err := Propose(b, wire.RequestKind, &request); err != nil {
+	if err := Propose(b, wire.RequestKind, request); err != nil {
 		b.TurnAway(request, err)
 		return
 	}
@@ -109,7 +109,7 @@ func (b *Base) ProposeRequest(request retry.Request) {
 
 // ApplyRequest carries out a committed request on the shard that it names.
 func (b *Base) ApplyRequest(entry wire.Frame, shard func(retry.ShardID) retry.Shard) error {
-	request, err := wire.Decode[retry.Request](entry.Body)
+	request, err := wire.Borrow[retry.Request](entry.Body)
 	if err != nil {
 		return err
 	}

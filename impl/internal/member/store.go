@@ -14,7 +14,10 @@ import (
 const LocalPrefix = "\x02"
 
 // Set stores a value.
-func Set[T any](b *Base, key string, value T) { b.Store.Set([]byte(key), wire.Encode(value)) }
+func Set[T any](b *Base, key string, value T) {
+	b.frame = wire.AppendTo(append(b.frame[:0], key...), value)
+	b.Store.Set(b.frame[:len(key)], b.frame[len(key):])
+}
 
 // Get returns a stored value. One that cannot be read stops the member.
 func Get[T any](b *Base, key string) (value T, found bool) {

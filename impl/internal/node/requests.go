@@ -90,7 +90,7 @@ func (n *Node) check(request retry.Request) (operation wire.Operation, valid boo
 }
 
 func (n *Node) parse(request *retry.Request) (wire.Operation, *wire.Refusal) {
-	operation, err := wire.Decode[wire.Operation](request.Body)
+	operation, err := wire.Borrow[wire.Operation](request.Body)
 	switch {
 	case err != nil:
 		return operation, wire.Refuse(api.ErrInvalid, "the operation cannot be read: %v", err)
@@ -166,7 +166,7 @@ type shard struct {
 func (n *Node) shard(id takeover.ShardID) retry.Shard { return shard{n.items(id), n, id} }
 
 func (s shard) Run(body []byte) retry.Change {
-	operation, err := wire.Decode[wire.Operation](body)
+	operation, err := wire.Borrow[wire.Operation](body)
 	if err != nil {
 		return member.Refusal(wire.Refuse(api.ErrInvalid, "the operation cannot be read"))
 	}

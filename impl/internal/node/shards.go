@@ -114,7 +114,7 @@ func (n *Node) applyTakeover(entry wire.Frame) error {
 	if entry.Kind != wire.TakeoverKind {
 		return fmt.Errorf("a group's log has no entries of kind %d", entry.Kind)
 	}
-	m, err := wire.Decode[takeover.Message](entry.Body)
+	m, err := wire.Borrow[takeover.Message](entry.Body)
 	if err != nil {
 		return err
 	}

@@ -13,7 +13,6 @@ import (
 
 // Operation is the body of a request to a shard.
 type Operation struct {
-	_     struct{} `cbor:",toarray"`
 	Verb  Verb
 	Table string
 	// Schema is a version at which the client has seen the table.
@@ -63,7 +62,6 @@ func (o *Operation) Check() *Refusal {
 
 // Lookup is what a Get found.
 type Lookup struct {
-	_     struct{} `cbor:",toarray"`
 	Found bool
 	Value []byte
 }
