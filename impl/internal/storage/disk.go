@@ -73,7 +73,7 @@ func (d *Disk) open() (err error) {
 		err = os.Chmod(home.path, 0o700)
 	}
 	if err == nil {
-		d.db, err = pebble.Open(home.file(storeDir), d.pebbleOptions())
+		d.db, err = openPebble(home.file(storeDir), d.pebbleOptions())
 	}
 	if err != nil {
 		return errors.Join(err, d.lock.Close())
@@ -82,6 +82,19 @@ func (d *Disk) open() (err error) {
 	d.diskReader = diskReader{d.batch, d}
 	d.opened.Store(true)
 	return nil
+}
+
+// openPebble flushes, to start another log. A new store's first log is in Pebble's oldest format, in
+// which damage looks like the end of the log, and all that follows it is dropped in silence.
+func openPebble(path string, options *pebble.Options) (*pebble.DB, error) {
+	db, err := pebble.Open(path, options)
+	if err != nil {
+		return nil, err
+	}
+	if err := db.Flush(); err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
+	return db, nil
 }
 
 func (d *Disk) pebbleOptions() *pebble.Options {
@@ -104,9 +117,7 @@ func (d *Disk) pebbleOptions() *pebble.Options {
 		},
 	}
 	options.Levels[0].FilterPolicy = bloom.FilterPolicy(10) // later levels inherit it
-	if options.FS == nil {
-		options.WithFSDefaults()
-	}
+	options.WithFSDefaults()                                // which times each write
 	options.FS = watchedFS{options.FS, d.checkWrite}
 	return options
 }

@@ -57,7 +57,17 @@ func failing(fs vfs.FS, chosen func(errorfs.Op) bool) (vfs.FS, *errorfs.Toggle) 
 		}
 		return nil
 	})}
-	return errorfs.Wrap(fs, toggle), toggle
+	return injecting{errorfs.Wrap(fs, toggle)}, toggle
+}
+
+// injecting mends errorfs, which injects nothing into a log that Pebble reuses.
+type injecting struct{ *errorfs.FS }
+
+func (fs injecting) ReuseForWrite(from, to string, category vfs.DiskWriteCategory) (vfs.File, error) {
+	if err := fs.Rename(from, to); err != nil {
+		return nil, err
+	}
+	return fs.OpenReadWrite(to, category)
 }
 
 func isWrite(op errorfs.Op) bool { return op.Kind.ReadOrWrite() == errorfs.OpIsWrite }
@@ -84,7 +94,7 @@ func TestFullDiskFailsCommitAndLosesNothingSynced(t *testing.T) {
 }
 
 func TestFailureToStartANewLogIsFatal(t *testing.T) {
-	fs, full := failing(vfs.NewMem(), func(op errorfs.Op) bool { return op.Kind == errorfs.OpCreate })
+	fs, full := failing(vfs.NewMem(), func(op errorfs.Op) bool { return op.Kind == errorfs.OpCreate || op.Kind == errorfs.OpRename })
 	fatal := make(chan error)
 	d := mustOpen(t, Options{fs: fs, Fatal: func(err error) {
 		fatal <- err

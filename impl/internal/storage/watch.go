@@ -1,6 +1,10 @@
 package storage
 
-import "github.com/cockroachdb/pebble/v2/vfs"
+import (
+	"strings"
+
+	"github.com/cockroachdb/pebble/v2/vfs"
+)
 
 // watchedFS reports failed writes before Pebble sees them. Pebble answers some with a runtime error
 // that cannot be recovered and does not name the cause.
@@ -16,7 +20,14 @@ func (fs watchedFS) watch(file vfs.File, err error) (vfs.File, error) {
 	return watchedFile{file, fs.report}, nil
 }
 
+// Create syncs the folder before it makes a marker. Pebble does so only afterwards, so a crash could
+// keep the marker and lose the new manifest that it names, and the store would never open again.
 func (fs watchedFS) Create(name string, category vfs.DiskWriteCategory) (vfs.File, error) {
+	if strings.HasPrefix(fs.PathBase(name), "marker.manifest.") {
+		if err := (folder{fs.FS, fs.PathDir(name)}).sync(); err != nil {
+			return nil, fs.report(err)
+		}
+	}
 	return fs.watch(fs.FS.Create(name, category))
 }
 
