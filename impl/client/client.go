@@ -14,18 +14,23 @@
 package client
 
 import (
-	"crypto/rand"
+	secure "crypto/rand"
 	"errors"
 	"log/slog"
+	"math/rand/v2"
 
 	"github.com/handoff-protocols/handoff/histories"
 	"github.com/handoff-protocols/handoff/impl/api"
 	"github.com/handoff-protocols/handoff/impl/credentials"
 	"github.com/handoff-protocols/handoff/impl/folder"
+	"github.com/handoff-protocols/handoff/impl/internal/caller"
 	"github.com/handoff-protocols/handoff/impl/internal/transport"
 	"github.com/handoff-protocols/handoff/impl/internal/wire"
 	"github.com/handoff-protocols/handoff/impl/retry"
 )
+
+// ErrClosed is the cause of a call's end when its client is closed.
+var ErrClosed = errors.New("the client is closed")
 
 // Config says how to reach a cluster.
 type Config struct {
@@ -41,7 +46,6 @@ type Config struct {
 type Client struct {
 	config Config
 	driver *driver
-	tables tableCache
 }
 
 // Open returns a client of the cluster in a folder, with the credential of that name there:
@@ -66,20 +70,19 @@ func New(config Config) (*Client, error) {
 	if config.Credential == nil || config.Credential.Identity().Role.IsMember() {
 		return nil, errors.New("a client needs a client's or an administrator's credential")
 	}
-	var masters retry.Route
-	for _, master := range config.Masters {
-		masters = append(masters, wire.NodeID(master))
-	}
-	id := wire.ClientID(config.Credential.Identity().Name, rand.Text(), config.Recorder != nil)
-	core, err := retry.NewClient(id, retry.DefaultClientConfig(), masters)
-	if err != nil {
-		return nil, err
-	}
 	endpoint, err := transport.New(transport.Config{Credential: config.Credential, Logger: config.Logger})
 	if err != nil {
 		return nil, err
 	}
-	return &Client{config: config, driver: startDriver(id, core, endpoint, config)}, nil
+	c, err := caller.New(caller.Env{
+		ID: wire.ClientID(config.Credential.Identity().Name, secure.Text(), config.Recorder != nil), Masters: config.Masters,
+		Config: retry.DefaultClientConfig(), Net: endpoint, Random: rand.New(rand.NewPCG(rand.Uint64(), rand.Uint64())), Recorder: config.Recorder,
+	})
+	if err != nil {
+		endpoint.Close()
+		return nil, err
+	}
+	return &Client{config: config, driver: startDriver(c, endpoint, config.Masters)}, nil
 }
 
 // Reload switches to a renewed credential, without disturbing open calls.

@@ -8,8 +8,8 @@ import (
 
 	"github.com/handoff-protocols/handoff/impl/api"
 	"github.com/handoff-protocols/handoff/impl/credentials"
+	"github.com/handoff-protocols/handoff/impl/internal/caller"
 	"github.com/handoff-protocols/handoff/impl/internal/wire"
-	"github.com/handoff-protocols/handoff/impl/retry"
 )
 
 // ticket is all that another process needs to become a client.
@@ -24,8 +24,7 @@ type ticket struct {
 // through an election.
 func (c *Client) Export(ctx context.Context, life time.Duration) ([]byte, error) {
 	request := credentials.NewRequest()
-	body := wire.Encode(wire.Export{PublicKey: request.PublicKey(), Life: life})
-	grant, err := answer[wire.Grant](c.driver.call(ctx, retry.Call{Kind: retry.Export, Shard: retry.Masters, Body: body}))
+	grant, err := caller.Answer[wire.Grant](c.driver.call(ctx, caller.Export(wire.Export{PublicKey: request.PublicKey(), Life: life})))
 	if err != nil {
 		return nil, err
 	}

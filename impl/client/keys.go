@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/handoff-protocols/handoff/impl/internal/caller"
 	"github.com/handoff-protocols/handoff/impl/internal/wire"
 	"github.com/handoff-protocols/handoff/impl/retry"
 )
@@ -44,8 +45,9 @@ const pagesAtOnce = 32
 
 // openCursors returns a cursor for each shard that has keys, ordered by their first ones.
 func (t Table) openCursors(ctx context.Context, prefix string) (ordered []*cursor, err error) {
-	operation := wire.Operation{Verb: wire.List, Key: prefix, Value: []byte(prefix)}
-	shards, err := t.prepare(ctx, &operation)
+	operation := wire.Operation{Verb: wire.List, Table: t.name, Key: prefix, Value: []byte(prefix)}
+	d := t.client.driver
+	shards, err := await(ctx, d, func(done func(int, error)) *caller.Call { return d.caller.Prepare(&operation, done) })
 	if err != nil {
 		return nil, err
 	}
@@ -72,7 +74,7 @@ func insertCursor(ordered []*cursor, c *cursor) []*cursor {
 }
 
 func (c *cursor) fetch(ctx context.Context) (err error) {
-	c.page, err = answer[wire.Page](c.client.driver.call(ctx, retry.Call{Kind: retry.Read, Shard: c.shard, Body: wire.Encode(&c.operation)}))
+	c.page, err = caller.Answer[wire.Page](c.client.driver.call(ctx, retry.Call{Kind: retry.Read, Shard: c.shard, Body: wire.Encode(&c.operation)}))
 	return err
 }
 

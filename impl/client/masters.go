@@ -2,14 +2,13 @@ package client
 
 import (
 	"context"
-	"fmt"
 	"time"
 
 	"github.com/handoff-protocols/handoff/impl/api"
 	"github.com/handoff-protocols/handoff/impl/core"
 	"github.com/handoff-protocols/handoff/impl/credentials"
+	"github.com/handoff-protocols/handoff/impl/internal/caller"
 	"github.com/handoff-protocols/handoff/impl/internal/wire"
-	"github.com/handoff-protocols/handoff/impl/retry"
 )
 
 // CreateTable adds a table to the schema, or fails with [api.ErrExists].
@@ -33,29 +32,18 @@ func (c *Client) WaitFor(ctx context.Context, wanted func(api.Status) bool) (api
 }
 
 func (c *Client) order(ctx context.Context, order wire.Order) ([]byte, error) {
-	body := wire.Encode(order)
-	if len(body) > api.MaxValue {
-		return nil, refusal{wire.Refuse(api.ErrLimit, "the request has %d bytes, and the limit is %d", len(body), api.MaxValue)}
+	call := caller.Order(order)
+	if len(call.Body) > api.MaxValue {
+		return nil, caller.Refused(wire.Refuse(api.ErrLimit, "the request has %d bytes, and the limit is %d", len(call.Body), api.MaxValue))
 	}
 	if !order.ForClients() && c.config.Credential.Identity().Role != credentials.Admin {
-		return nil, refusal{wire.Refuse(api.ErrDenied, "this takes an administrator's credential")}
+		return nil, caller.Refused(wire.Refuse(api.ErrDenied, "this takes an administrator's credential"))
 	}
-	return c.driver.call(ctx, retry.Call{Kind: retry.Mutation, Shard: retry.Masters, Body: body})
+	return c.driver.call(ctx, call)
 }
 
 func ask[T any](ctx context.Context, c *Client, question wire.Question) (T, error) {
-	return answer[T](c.driver.call(ctx, retry.Call{Kind: retry.Lookup, Shard: retry.Masters, Body: wire.Encode(question)}))
-}
-
-// answer reads the result of a call that changes nothing.
-func answer[T any](result []byte, err error) (value T, _ error) {
-	if err != nil {
-		return value, err
-	}
-	if value, err = wire.Decode[T](result); err != nil {
-		return value, fmt.Errorf("%w: the answer cannot be read: %w", api.ErrNotApplied, err)
-	}
-	return value, nil
+	return caller.Answer[T](c.driver.call(ctx, caller.Question(question)))
 }
 
 var pollDelays = core.Delays{Min: 5 * time.Millisecond, Max: 250 * time.Millisecond}

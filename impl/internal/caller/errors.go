@@ -1,4 +1,4 @@
-package client
+package caller
 
 import (
 	"errors"
@@ -9,8 +9,8 @@ import (
 	"github.com/handoff-protocols/handoff/impl/retry"
 )
 
-// ErrClosed is the cause of a call's end when its client is closed.
-var ErrClosed = errors.New("the client is closed")
+// Refused returns the error of a call that was turned down.
+func Refused(why error) error { return refusal{why} }
 
 // refusal is a call that was turned down. Its message is the reason alone.
 type refusal struct{ error }
