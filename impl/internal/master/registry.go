@@ -21,7 +21,7 @@ type registry struct {
 
 func (m *Master) loadRegistry() {
 	submitted, _ := member.Get[uint64](&m.Base, submittedKey)
-	m.registry.core = registration.NewMasters(registration.DefaultConfig(), registration.Registry{
+	m.registry.core = registration.NewMasters(m.Tuning.Registration, registration.Registry{
 		Submitted: submitted,
 		Nodes:     member.All[registration.NodeRecord](&m.Base, nodesPrefix),
 		Tasks:     member.All[registration.Task](&m.Base, tasksPrefix),

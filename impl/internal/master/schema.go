@@ -23,7 +23,7 @@ type schema struct {
 
 func (m *Master) loadSchema() {
 	stored, _ := m.LoadSchema(schemaPrefix)
-	m.schema.core = bootstrap.NewMasters(m.Self.Name, bootstrap.DefaultConfig(), stored, 0)
+	m.schema.core = bootstrap.NewMasters(m.Self.Name, m.Tuning.Bootstrap, stored, 0)
 	m.schema.fx.Recording, m.schema.reads = m.Recording(), map[bootstrap.ReadID]retry.Request{}
 }
 

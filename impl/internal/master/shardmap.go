@@ -22,7 +22,7 @@ type shardMap struct {
 }
 
 func (m *Master) loadShardMap() {
-	m.shardMap.core = takeover.NewMasters(takeover.DefaultConfig(), member.All[takeover.Placement](&m.Base, placementsPrefix))
+	m.shardMap.core = takeover.NewMasters(m.Tuning.Takeover, member.All[takeover.Placement](&m.Base, placementsPrefix))
 	m.shardMap.fx.Recording = m.Recording()
 }
 
@@ -107,7 +107,7 @@ func involves(p takeover.Placement, group string) bool {
 
 func (m *Master) beginMove(move *wire.Move) ([]byte, error) {
 	id := takeover.ShardID(move.Shard)
-	err := m.place(takeover.Command{Op: takeover.BeginMove, Shard: id, Group: core.GroupID(move.To), Backlog: takeover.DefaultBacklog})
+	err := m.place(takeover.Command{Op: takeover.BeginMove, Shard: id, Group: core.GroupID(move.To), Backlog: m.Tuning.Backlog})
 	placement, _ := m.shardMap.core.Placement(id)
 	return binary.AppendUvarint(nil, placement.Move.Epoch), m.explainMove(err)
 }
@@ -144,7 +144,7 @@ func (m *Master) proposeDrains() {
 	for _, p := range placements {
 		if moving < drainsAtOnce && !p.Moving() && slices.Contains(m.Directory.Draining, string(p.Owner)) {
 			to := slices.MinFunc(takers, func(a, b string) int { return load[a] - load[b] })
-			move := takeover.Command{Op: takeover.BeginMove, Shard: p.Move.Shard, Group: core.GroupID(to), Backlog: takeover.DefaultBacklog}
+			move := takeover.Command{Op: takeover.BeginMove, Shard: p.Move.Shard, Group: core.GroupID(to), Backlog: m.Tuning.Backlog}
 			_ = member.Propose(&m.Base, wire.PlacementKind, move)
 			load[to]++
 			moving++

@@ -36,8 +36,7 @@ type Env struct {
 	Random   *rand.Rand
 	Log      *slog.Logger
 	Recorder *histories.Recorder // nil unless the cluster records
-	// ElectionTimeout is zero for the default.
-	ElectionTimeout time.Duration
+	Tuning   Tuning
 }
 
 // Network carries frames to named peers, or loses them.
@@ -109,11 +108,13 @@ const startsKey = LocalPrefix + "starts"
 
 // Start opens the member's replica and loads its role, which may use the base from then on.
 func (b *Base) Start(env Env, role Role, now time.Duration) (err error) {
+	env.Tuning.complete()
 	b.Env, b.role, b.Now = env, role, now
 	b.Replica, err = replica.New(replica.Config{
 		Group: env.Self.Group, Name: env.Self.Name, Founders: founders(env),
 		Store: guardedStore{env.Store, b}, Machine: (*stateMachine)(b), Send: b.sendRaft,
-		Rand: env.Random, Logger: env.Log, ElectionTimeout: env.ElectionTimeout,
+		Rand: env.Random, Logger: env.Log,
+		ElectionTimeout: env.Tuning.ElectionTimeout, LogEntries: env.Tuning.LogEntries, ChunkBytes: env.Tuning.ChunkBytes,
 	}, now)
 	if err != nil {
 		return err

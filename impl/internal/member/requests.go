@@ -26,7 +26,7 @@ type requests struct {
 }
 
 func (b *Base) startRequests() {
-	b.Retry, b.fx.Recording = retry.NewServer(retry.DefaultServerConfig()), b.Recording()
+	b.Retry, b.fx.Recording = retry.NewServer(b.Tuning.Retry), b.Recording()
 	b.callers, b.clients = map[retry.ClientID]Peer{}, map[string]retry.ClientID{}
 }
 

@@ -22,7 +22,7 @@ type schema struct {
 }
 
 func (n *Node) startSchema(config Config) {
-	settings := bootstrap.DefaultConfig()
+	settings := n.Tuning.Bootstrap
 	settings.Deadline = cmp.Or(config.JoinDeadline, settings.Deadline)
 	var stored *bootstrap.Schema
 	if found, joined := n.LoadSchema(schemaPrefix); joined {

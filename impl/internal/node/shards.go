@@ -41,7 +41,7 @@ func (n *Node) loadShards() {
 	for id, record := range member.Each[takeover.Record](&n.Base, recordsPrefix) {
 		records[takeover.ShardID(id)] = record
 	}
-	n.shards.core = takeover.NewGroup(core.GroupID(n.Self.Group), takeover.DefaultConfig(), records)
+	n.shards.core = takeover.NewGroup(core.GroupID(n.Self.Group), n.Tuning.Takeover, records)
 	n.shards.fx.Recording, n.shards.leaders = n.Recording(), map[core.GroupID]heard{}
 }
 

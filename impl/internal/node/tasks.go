@@ -36,7 +36,7 @@ type storedSteps struct {
 }
 
 func (n *Node) startTasks(config Config) {
-	settings, t := registration.DefaultConfig(), &n.tasks
+	settings, t := n.Tuning.Registration, &n.tasks
 	if config.Slots > 0 {
 		settings.Slots = config.Slots
 	}
