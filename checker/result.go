@@ -5,7 +5,10 @@
 // checktest calls each of them from go test.
 package checker
 
-import "time"
+import (
+	"io"
+	"time"
+)
 
 // Verdict is how a check ended. Only OK is a pass.
 type Verdict string
@@ -91,6 +94,8 @@ type Result struct {
 	State []Field `json:"state,omitempty"`
 	// Replay is a command that shows the violation again.
 	Replay string `json:"replay,omitempty"`
+	// Timeline, if not nil, writes Porcupine's page for a few operations of one key.
+	Timeline func(io.Writer) error `json:"-"`
 }
 
 // Step is one line of a counterexample: an action of a spec, or an operation of a history.
@@ -100,9 +105,22 @@ type Step struct {
 	At      string   `json:"at,omitempty"` // file and line, if it was recorded
 	Notes   []string `json:"notes,omitempty"`
 	Changes []Change `json:"changes,omitempty"`
+	// Receives are the messages that the step took from the network, and Sends those that it put there.
+	Receives []Message `json:"receives,omitempty"`
+	Sends    []Message `json:"sends,omitempty"`
 	// Loop marks the steps that repeat for ever when a liveness rule is broken.
 	Loop bool `json:"loop,omitempty"`
 }
+
+// Message is a message in a trace. Those of a spec name no sender or addressee.
+type Message struct {
+	Text string `json:"text"`
+	From string `json:"from,omitempty"`
+	To   string `json:"to,omitempty"`
+}
+
+// Network is the actor of a step that loses the message which it receives.
+const Network = "network"
 
 // Field is one part of a state, such as Groups[1].Phase.
 type Field struct {

@@ -16,6 +16,9 @@ type Field struct {
 	Zero  bool // the value is the zero of its type
 }
 
+// InFlight is the value of a field that is a message.
+const InFlight = "in flight"
+
 // Fields lists the parts of a state. A type with a String method is one part, and so is each
 // message in flight.
 func Fields[S any](s *S) []Field {
@@ -26,7 +29,7 @@ func appendFields(fields []Field, path string, v reflect.Value) []Field {
 	v = readable(v)
 	if network, ok := reflect.TypeAssert[anyNetwork](v.Addr()); ok {
 		for _, message := range network.messages() {
-			fields = append(fields, Field{Name: message, Value: "in flight"})
+			fields = append(fields, Field{Name: message, Value: InFlight})
 		}
 		return fields
 	}
@@ -73,6 +76,13 @@ func formatFields(v reflect.Value) string {
 
 func describe[P any](action About, param P) Description {
 	return Description{Actor: action.Role, Action: call(action.Name, param)}
+}
+
+// describeReceipt tells of a step that takes a message, which may stand below the watermark of the one in flight.
+func describeReceipt[M any](action About, message, inFlight M) Description {
+	step := describe(action, message)
+	step.Receives = []Envelope{{Text: call(reflect.TypeFor[M]().Name(), inFlight)}}
+	return step
 }
 
 // call writes an action or a message with its parameter, such as Prepare(m2).

@@ -45,7 +45,12 @@ type Description struct {
 	Actor  string
 	Action string // with its parameter
 	Notes  []string
+	// Receives and Sends are its messages. A spec's sends are left out, since its state shows them.
+	Receives, Sends []Envelope
 }
+
+// Envelope is a message, written for people. Those of a spec name no sender or addressee.
+type Envelope struct{ Text, From, To string }
 
 // NewMachine returns a machine with an initial state and nothing else. It refuses a type of state
 // that cannot be fingerprinted.

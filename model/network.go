@@ -92,9 +92,11 @@ func (r receiver[S, M]) compile(about About, rules []Rule[S]) (Move[S], error) {
 		return Move[S]{}, err
 	}
 	return Move[S]{
-		About:    about,
-		Expand:   func(from *S, out *Successors[S]) { net.deliverAll(from, out, do) },
-		Describe: func(from *S, index int) Description { return describe(about, net.message(from, delivery(index))) },
+		About:  about,
+		Expand: func(from *S, out *Successors[S]) { net.deliverAll(from, out, do) },
+		Describe: func(from *S, index int) Description {
+			return describeReceipt(about, net.message(from, delivery(index)), net.flight(from)[delivery(index).slot()])
+		},
 		Identity: func(from *S, index int) uint64 { return net.identity(from, delivery(index)) },
 		take: func(s *S, t *Step, param reflect.Value) {
 			message := param.Addr().Interface().(*M)
@@ -215,7 +217,9 @@ func (w *wire[S, M]) lose() Move[S] {
 				out.settle(slot)
 			}
 		},
-		Describe: func(from *S, slot int) Description { return describe(about, w.flight(from)[slot]) },
+		Describe: func(from *S, slot int) Description {
+			return describeReceipt(about, w.flight(from)[slot], w.flight(from)[slot])
+		},
 		Optional: true,
 	}
 }

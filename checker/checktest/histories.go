@@ -13,7 +13,7 @@ import (
 // Linearizable fails the test unless the operations are shown to be linearizable.
 func Linearizable[S comparable, I any, O comparable](t testing.TB, model sequential.Model[S, I, O], operations []linearize.Operation[I, O]) checker.Result {
 	t.Helper()
-	result := linearize.Check(t.Context(), model, operations, checker.Limits{}).Result
+	result := linearize.Check(t.Context(), model, operations, checker.Limits{})
 	Pass(t, result)
 	return result
 }

@@ -6,7 +6,6 @@ import (
 	"os"
 
 	"github.com/handoff-protocols/handoff/checker"
-	"github.com/handoff-protocols/handoff/checker/linearize"
 	"github.com/handoff-protocols/handoff/checker/report"
 )
 
@@ -24,27 +23,21 @@ type App struct {
 	errors  io.Writer
 	worst   checker.Verdict
 	page    pageFile
-	results []linearize.Report // for the page
+	results []checker.Result // for the page
 }
 
 // Print writes a result as the flags ask, and notes it.
-func (a *App) Print(result checker.Result) error { return a.print(linearize.Report{Result: result}) }
-
-func (a *App) print(judged linearize.Report) error {
-	a.note(judged)
-	if a.JSON {
-		return report.JSON(a.Out, judged.Result)
+func (a *App) Print(result checker.Result) error {
+	if a.Note(result); a.JSON {
+		return report.JSON(a.Out, result)
 	}
-	return a.WriteText(report.Text(judged.Result))
+	return a.WriteText(report.Text(result))
 }
 
 // Note counts a result toward the exit status and the page, for a command that prints it in its own way.
-func (a *App) Note(result checker.Result) { a.note(linearize.Report{Result: result}) }
-
-func (a *App) note(judged linearize.Report) {
-	a.count(judged.Verdict)
-	if a.page != "" {
-		a.results = append(a.results, judged)
+func (a *App) Note(result checker.Result) {
+	if a.count(result.Verdict); a.page != "" {
+		a.results = append(a.results, result)
 	}
 }
 
@@ -63,12 +56,12 @@ func (a *App) Command(args ...string) string {
 	return report.Command(append([]string{a.program.Name}, args...)...)
 }
 
-func (a *App) writePage() error {
+func (a *App) writePage(title string) error {
 	if len(a.results) == 0 {
 		return nil
 	}
 	var page bytes.Buffer
-	if err := linearize.WritePage(&page, a.results...); err != nil {
+	if err := report.Page(&page, title, a.results...); err != nil {
 		return err
 	}
 	return os.WriteFile(string(a.page), page.Bytes(), 0o666)

@@ -57,12 +57,22 @@ func (p Program) Run(ctx context.Context, args []string, stdout, stderr io.Write
 	root.SetOut(stdout)
 	root.SetErr(stderr)
 	err := root.ExecuteContext(ctx)
-	if err = errors.Join(err, a.writePage()); err != nil {
+	if err = errors.Join(err, a.writePage(a.Command(withoutReport(args)...))); err != nil {
 		fmt.Fprintf(stderr, "%s: %s\n", p.Name, report.EscapeLines(strings.TrimSpace(err.Error())))
 		f, _ := errors.AsType[failure](err)
 		a.count(cmp.Or(f.verdict, checker.Error))
 	}
 	return a.worst.ExitStatus()
+}
+
+// withoutReport returns the arguments that say what was checked.
+func withoutReport(args []string) (kept []string) {
+	for i, arg := range args {
+		if name, _, _ := strings.Cut(arg, "="); name != "--report" && (i == 0 || args[i-1] != "--report") {
+			kept = append(kept, arg)
+		}
+	}
+	return kept
 }
 
 // adopt makes the commands that replay the protocols' violations start with the program's name.

@@ -8,7 +8,6 @@ import (
 
 	"github.com/handoff-protocols/handoff/checker"
 	"github.com/handoff-protocols/handoff/checker/explore"
-	"github.com/handoff-protocols/handoff/checker/linearize"
 	"github.com/handoff-protocols/handoff/checker/protocol"
 	"github.com/handoff-protocols/handoff/checker/replay"
 	"github.com/handoff-protocols/handoff/checker/report"
@@ -54,7 +53,7 @@ func (r *replaying) run(cmd *cobra.Command, paths []string) error {
 		return err
 	}
 	for _, path := range paths {
-		if err := r.print(r.judge(cmd, path)); err != nil {
+		if err := r.Print(r.judge(cmd, path)); err != nil {
 			return err
 		}
 	}
@@ -68,13 +67,13 @@ func (r *replaying) validate(paths []string) error {
 	return r.options.Validate()
 }
 
-func (r *replaying) judge(cmd *cobra.Command, path string) linearize.Report {
+func (r *replaying) judge(cmd *cobra.Command, path string) checker.Result {
 	_, done := r.showProgress(report.Escape(path), explore.Options{})
 	defer done()
 	if path == "-" {
-		return replay.Stream(cmd.Context(), "stdin", cmd.InOrStdin(), r.options).Report
+		return replay.Stream(cmd.Context(), "stdin", cmd.InOrStdin(), r.options).Result
 	}
-	judged := replay.File(cmd.Context(), path, r.options).Report
+	judged := replay.File(cmd.Context(), path, r.options).Result
 	if judged.Verdict == checker.Violation {
 		judged.Replay = r.again(cmd, path)
 	}

@@ -35,6 +35,8 @@ func To[S any](spec model.Spec[S]) Spec {
 type follower interface {
 	// follow returns nil if the step is accepted, or if its instance has been given up.
 	follow(step histories.Step) *checker.Result
+	// role returns the role that takes an action.
+	role(action string) string
 }
 
 // Checker judges one run. It is not safe for concurrent use.
@@ -71,7 +73,7 @@ func (c *Checker) Step(at histories.Position, step histories.Step) bool {
 		c.result = *result
 		c.result.Reason = fmt.Sprintf("%v: %s", at, result.Reason)
 		if result.Verdict == checker.Violation {
-			c.result.Trace = c.recent.leadingTo(step, result.Trace[0].Changes)
+			c.result.Trace = c.recent.leadingTo(step, result.Trace[0].Changes, c.followers[step.Spec].role)
 		}
 	}
 	return !c.decided()

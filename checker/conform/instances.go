@@ -62,6 +62,15 @@ func (all *instances[S]) follow(step histories.Step) *checker.Result {
 	return all.explain(rejection, instance, step)
 }
 
+func (all *instances[S]) role(action string) string {
+	for _, move := range all.judge.Machine.Moves {
+		if move.Name == action {
+			return move.Role
+		}
+	}
+	return ""
+}
+
 func (all *instances[S]) explain(rejection *judge.Rejection, instance *judge.Instance[S], step histories.Step) *checker.Result {
 	result := &checker.Result{
 		Verdict: rejection.Verdict,

@@ -34,11 +34,11 @@ func (r *recent) add(at histories.Position, step histories.Step) {
 }
 
 // leadingTo returns the latest steps of an instance, the last of which made some changes.
-func (r *recent) leadingTo(last histories.Step, changes []checker.Change) []checker.Step {
+func (r *recent) leadingTo(last histories.Step, changes []checker.Change, role func(action string) string) []checker.Step {
 	var trace []checker.Step
 	for back := 1; back <= len(r.ring) && len(trace) < shownSteps; back++ {
 		if e := r.ring[(r.count-back)%keptSteps]; e.step.Spec == last.Spec && e.step.Instance == last.Instance {
-			trace = append(trace, checker.Step{Action: e.step.String(), At: e.at.String()})
+			trace = append(trace, checker.Step{Actor: role(e.step.Action), Action: e.step.String(), At: e.at.String()})
 		}
 	}
 	trace[0].Changes = changes

@@ -46,12 +46,25 @@ func (w *walk[S]) takeChange(nth int) bool {
 func (w *walk[S]) take(nth int) {
 	next, way := &w.out.States()[nth], w.out.Ways()[nth]
 	move := &w.machine.Moves[way.Move]
-	step := move.Describe(&w.state, int(way.Index))
-	w.steps = append(w.steps, checker.Step{
-		Actor:   step.Actor,
-		Action:  step.Action,
-		Notes:   step.Notes,
-		Changes: diff.Changes(w.machine.Fields(&w.state), w.machine.Fields(next)),
-	})
+	changes := diff.Changes(w.machine.Fields(&w.state), w.machine.Fields(next))
+	w.steps = append(w.steps, traceStep(move.Describe(&w.state, int(way.Index)), changes))
 	w.state = *next
+}
+
+func traceStep(told model.Description, changes []checker.Change) checker.Step {
+	step := checker.Step{Actor: told.Actor, Action: told.Action, Notes: told.Notes, Changes: changes}
+	step.Receives, step.Sends = messages(told.Receives), messages(told.Sends)
+	for _, change := range changes {
+		if change.From == "" && change.To == model.InFlight {
+			step.Sends = append(step.Sends, checker.Message{Text: change.Field})
+		}
+	}
+	return step
+}
+
+func messages(envelopes []model.Envelope) (all []checker.Message) {
+	for _, envelope := range envelopes {
+		all = append(all, checker.Message(envelope))
+	}
+	return all
 }

@@ -24,11 +24,11 @@ type explanation struct {
 	because  string // further sentences
 	shown    []int
 	remarks  map[int]string
-	timeline Timeline
+	timeline timeline
 }
 
 // explain reports on a key that is neither legal nor undecided.
-func (k *key[S, I, O]) explain(ctx context.Context) Report {
+func (k *key[S, I, O]) explain(ctx context.Context) checker.Result {
 	if k.outcome == inconsistent {
 		return verdict(checker.Error, "%sthe model contradicts itself: Apply must be pure, and Access and ReadOnly must agree with it", k.label())
 	}
@@ -40,11 +40,11 @@ func (k *key[S, I, O]) explain(ctx context.Context) Report {
 		e.steps = unlimited
 		x = k.explainPrefix(e)
 	}
-	report := k.tell(x)
+	result := k.tell(x)
 	if e.spent() {
-		report.Notes = append(report.Notes, "the violation is certain, but the search for its cause was cut short and may blame the wrong operation")
+		result.Notes = append(result.Notes, "the violation is certain, but the search for its cause was cut short and may blame the wrong operation")
 	}
-	return report
+	return result
 }
 
 // explainRegister shrinks the suspects, and blames the last of them to return.

@@ -55,27 +55,21 @@ const (
 	Failed            // it took no effect, so it only serves explanations
 )
 
-// Report is a result with the part of the history that explains it. [WritePage] shows it.
-type Report struct {
-	checker.Result
-	Timeline Timeline
-}
-
 // Check judges the operations, which may be in any order, and stops at the first key that has a
 // violation. The verdict is unknown if it reaches a limit, or if no operation completed.
 func Check[S comparable, I any, O comparable](
 	ctx context.Context, model sequential.Model[S, I, O], operations []Operation[I, O], within checker.Limits,
-) Report {
+) checker.Result {
 	start := time.Now()
 	watch := limits.Start(ctx, within)
 	defer watch.Stop()
-	report := check(watch, &model, operations)
-	report.Subject, report.Model, report.Seconds = Rule, model.Name, time.Since(start).Seconds()
-	report.Operations = int64(len(operations))
-	return report
+	result := check(watch, &model, operations)
+	result.Subject, result.Model, result.Seconds = Rule, model.Name, time.Since(start).Seconds()
+	result.Operations = int64(len(operations))
+	return result
 }
 
-func check[S comparable, I any, O comparable](watch *limits.Watch, model *sequential.Model[S, I, O], operations []Operation[I, O]) Report {
+func check[S comparable, I any, O comparable](watch *limits.Watch, model *sequential.Model[S, I, O], operations []Operation[I, O]) checker.Result {
 	completed := false
 	for i := range operations {
 		op := &operations[i]
@@ -88,13 +82,13 @@ func check[S comparable, I any, O comparable](watch *limits.Watch, model *sequen
 		return verdict(checker.Unknown, "nothing to check: no operation ended ok")
 	}
 	keys := split(model, operations)
-	report := checkKeys(watch, keys)
-	report.Keys = int64(len(keys))
-	return report
+	result := checkKeys(watch, keys)
+	result.Keys = int64(len(keys))
+	return result
 }
 
-func verdict(v checker.Verdict, format string, args ...any) Report {
-	return Report{Result: checker.Result{Verdict: v, Reason: fmt.Sprintf(format, args...)}}
+func verdict(v checker.Verdict, format string, args ...any) checker.Result {
+	return checker.Result{Verdict: v, Reason: fmt.Sprintf(format, args...)}
 }
 
 // split groups operations by key, in the order in which the keys first appear.
@@ -115,7 +109,7 @@ func split[S comparable, I any, O comparable](model *sequential.Model[S, I, O], 
 
 // checkKeys works in rounds with ever more effort for each key, so that a hard key cannot use up
 // the limits before an easy violation on another is found.
-func checkKeys[S comparable, I any, O comparable](watch *limits.Watch, keys []*key[S, I, O]) Report {
+func checkKeys[S comparable, I any, O comparable](watch *limits.Watch, keys []*key[S, I, O]) checker.Result {
 	open := slices.Clone(keys)
 	for scale := int64(1); len(open) > 0; scale *= 8 {
 		if bad := round(watch, open, scale); bad != nil {
@@ -127,7 +121,7 @@ func checkKeys[S comparable, I any, O comparable](watch *limits.Watch, keys []*k
 		}
 	}
 	opening := keys[0].timeline(keys[0].model.Initial, slices.Sorted(slices.Values(keys[0].order)))
-	return Report{Result: checker.Result{Verdict: checker.OK}, Timeline: opening}
+	return checker.Result{Verdict: checker.OK, Timeline: opening}
 }
 
 func unfinished(first string, count int) string {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/handoff-protocols/handoff/checker"
 	"github.com/handoff-protocols/handoff/checker/internal/workload"
+	"github.com/handoff-protocols/handoff/checker/report"
 	"github.com/handoff-protocols/handoff/model/sequential"
 )
 
@@ -46,7 +47,7 @@ func TestBusyClients(t *testing.T) {
 				t.Errorf("%+v: got %s: %s", shape, got.Verdict, got.Reason)
 			}
 			var page strings.Builder
-			if err := WritePage(&page, got); err != nil || page.Len() > 200_000 || len(got.Trace) > 12 {
+			if err := report.Page(&page, "", got); err != nil || page.Len() > 200_000 || len(got.Trace) > 12 {
 				t.Errorf("%+v: %d operations in the trace, %d bytes in the page: %v", shape, len(got.Trace), page.Len(), err)
 			}
 		}
@@ -162,12 +163,12 @@ func TestExplanationOfAStaleRead(t *testing.T) {
 
 func TestPageKeepsTextAsText(t *testing.T) {
 	const markup = `"></script><img src=x>`
-	report := Check(t.Context(), sequential.KeyValue(), []textOp{
+	got := Check(t.Context(), sequential.KeyValue(), []textOp{
 		{Client: markup, Key: markup, Input: sequential.Put(markup), Return: 1},
 		{Client: markup, Key: markup, Input: sequential.Get(), Call: 2, Return: 3},
 	}, checker.Limits{})
 	var page strings.Builder
-	if err := WritePage(&page, report); err != nil {
+	if err := report.Page(&page, "", got); err != nil {
 		t.Fatal(err)
 	}
 	_, frame, _ := strings.Cut(page.String(), `srcdoc="`)

@@ -11,6 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/handoff-protocols/handoff/checker"
+	"github.com/handoff-protocols/handoff/checker/report"
 	"github.com/handoff-protocols/handoff/model/sequential"
 )
 
@@ -190,10 +191,10 @@ func agrees[S comparable, I any, O comparable](t *testing.T, model sequential.Mo
 		}
 		got := Check(t.Context(), model, ops, checker.Limits{})
 		if got.Verdict != want || want == checker.Violation && len(got.Trace) == 0 {
-			t.Fatalf("got %+v, want %s", got.Result, want)
+			t.Fatalf("got %+v, want %s", got, want)
 		}
 		if counts[string(want)]++; counts[string(want)]%50 == 0 {
-			if err := WritePage(io.Discard, got); err != nil {
+			if err := report.Page(io.Discard, "", got); err != nil {
 				t.Fatal(err)
 			}
 		}

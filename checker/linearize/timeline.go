@@ -9,10 +9,8 @@ import (
 	"github.com/anishathalye/porcupine"
 )
 
-// Timeline is a few operations of one key, to be drawn by Porcupine. The zero value has none.
-type Timeline struct {
-	draw func(io.Writer) error
-}
+// timeline has Porcupine draw a few operations of one key.
+type timeline = func(io.Writer) error
 
 // caption is how an operation appears on a timeline.
 type caption struct {
@@ -37,9 +35,9 @@ func (k *key[S, I, O]) captions(ops []int) []caption {
 }
 
 // timeline draws sorted operations from a state. It copies them, so as not to keep the history alive.
-func (k *key[S, I, O]) timeline(start S, ops []int) Timeline {
+func (k *key[S, I, O]) timeline(start S, ops []int) timeline {
 	if len(ops) == 0 {
-		return Timeline{}
+		return nil
 	}
 	excerpt := &key[S, I, O]{model: k.model}
 	for _, op := range ops {
@@ -51,7 +49,7 @@ func (k *key[S, I, O]) timeline(start S, ops []int) Timeline {
 }
 
 // timelineOf draws sorted operations as they are in the evidence.
-func (k *key[S, I, O]) timelineOf(ev evidence, ops []int) Timeline {
+func (k *key[S, I, O]) timelineOf(ev evidence, ops []int) timeline {
 	spans, accesses := make([]span, len(ops)), make([]access, len(ops))
 	names := map[value]string{initialValue: show(k.model.Initial)}
 	for i, op := range ops {
@@ -65,7 +63,7 @@ func (k *key[S, I, O]) timelineOf(ev evidence, ops []int) Timeline {
 
 // newTimeline escapes states and details, which Porcupine writes into tooltips as HTML.
 // It writes captions as text.
-func newTimeline[S comparable](p *problem[S], captions []caption, describe func(S) string) Timeline {
+func newTimeline[S comparable](p *problem[S], captions []caption, describe func(S) string) timeline {
 	model := porcupine.Model{
 		Init: func() any { return p.initial },
 		Step: func(state, input, _ any) (bool, any) {
@@ -79,11 +77,11 @@ func newTimeline[S comparable](p *problem[S], captions []caption, describe func(
 		DescribeState:             func(state any) string { return html.EscapeString(describe(state.(S))) },
 		DescribeOperationMetadata: func(details any) string { return html.EscapeString(details.(string)) },
 	}
-	return Timeline{draw: func(w io.Writer) error {
+	return func(w io.Writer) error {
 		const patience = 2 * time.Second // it draws the orders that it has found by then
 		_, info := porcupine.CheckOperationsVerbose(model, lanes(p.spans, captions), patience)
 		return porcupine.Visualize(model, info, w)
-	}}
+	}
 }
 
 // lanes gives each client a row, or several if its operations overlap. The captions are sorted by call.

@@ -11,7 +11,7 @@ import (
 const mostListed = 6
 
 // tell puts an explanation into words.
-func (k *key[S, I, O]) tell(x explanation) Report {
+func (k *key[S, I, O]) tell(x explanation) checker.Result {
 	op := k.ops[x.culprit]
 	did := "succeeded"
 	if op.Outcome == InDoubt {
@@ -24,16 +24,16 @@ func (k *key[S, I, O]) tell(x explanation) Report {
 		by = " by " + clip(op.Client)
 	}
 	lead := fmt.Sprintf("%s%s%s %s %s%s.", k.label(), show(op.Input), by, where(op, ""), did, x.instead)
-	report := verdict(checker.Violation, "%s", strings.TrimSpace(lead+"\n"+x.because))
-	report.Rule, report.Timeline = Rule, x.timeline
+	result := verdict(checker.Violation, "%s", strings.TrimSpace(lead+"\n"+x.because))
+	result.Rule, result.Timeline = Rule, x.timeline
 	x.remarks[x.culprit] = "this one is impossible"
 	for _, i := range x.shown {
-		report.Trace = append(report.Trace, k.step(k.ops[i], x.remarks[i]))
+		result.Trace = append(result.Trace, k.step(k.ops[i], x.remarks[i]))
 	}
 	if len(x.shown) == mostShown {
-		report.Notes = append(report.Notes, fmt.Sprintf("the trace shows only the %d nearest operations", mostShown))
+		result.Notes = append(result.Notes, fmt.Sprintf("the trace shows only the %d nearest operations", mostShown))
 	}
-	return report
+	return result
 }
 
 func (k *key[S, I, O]) step(op *Operation[I, O], remark string) checker.Step {

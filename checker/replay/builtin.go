@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/handoff-protocols/handoff/checker/linearize"
+	"github.com/handoff-protocols/handoff/checker"
 	"github.com/handoff-protocols/handoff/histories"
 	"github.com/handoff-protocols/handoff/model/sequential"
 )
@@ -36,7 +36,7 @@ func (j job) initialOr(fallback histories.Value) histories.Value {
 	return fallback
 }
 
-func checkRegister(j job) (linearize.Report, error) {
+func checkRegister(j job) (checker.Result, error) {
 	return run(j, sequential.Register(j.initialOr(histories.Nil)), decodeRegister)
 }
 
@@ -55,11 +55,11 @@ func decodeRegister(op *histories.Operation) (registerInput, registerOutput, err
 func refused(op *histories.Operation) bool { return op.Output == "false" }
 
 // checkKeyValue treats a store without appends as registers, which hold values of any kind.
-func checkKeyValue(j job) (linearize.Report, error) {
+func checkKeyValue(j job) (checker.Result, error) {
 	if slices.ContainsFunc(j.history.Operations, func(op histories.Operation) bool { return op.F == "append" }) {
 		initial, err := text(j.initialOr(histories.Nil))
 		if err != nil {
-			return linearize.Report{}, fmt.Errorf("--initial: %w", err)
+			return checker.Result{}, fmt.Errorf("--initial: %w", err)
 		}
 		model := sequential.KeyValue()
 		model.Initial = initial
@@ -162,14 +162,14 @@ func text(value histories.Value) (string, error) {
 	return text, nil
 }
 
-func checkMutex(j job) (linearize.Report, error) {
+func checkMutex(j job) (checker.Result, error) {
 	model := sequential.Mutex()
 	switch initial := j.initialOr("free"); initial {
 	case "free":
 	case "held":
 		model.Initial = sequential.Held
 	default:
-		return linearize.Report{}, fmt.Errorf("--initial: a mutex is free or held, not %s", initial)
+		return checker.Result{}, fmt.Errorf("--initial: a mutex is free or held, not %s", initial)
 	}
 	return run(j, model, func(op *histories.Operation) (sequential.MutexInput, sequential.Refusal, error) {
 		return op.F == "acquire", sequential.Refusal(refused(op)), nil

@@ -17,7 +17,7 @@ type Model struct {
 	name      string
 	functions []string
 	suits     func(*histories.Operation) bool // if set, it decides instead of functions
-	check     func(job) (linearize.Report, error)
+	check     func(job) (checker.Result, error)
 }
 
 // Decoder turns a recorded operation into a model's input and output. Keys are already taken
@@ -26,9 +26,9 @@ type Decoder[I any, O comparable] func(*histories.Operation) (I, O, error)
 
 // NewModel makes a model available under its name, for histories of the given functions.
 func NewModel[S comparable, I any, O comparable](model sequential.Model[S, I, O], decode Decoder[I, O], functions ...string) Model {
-	return Model{name: model.Name, functions: functions, check: func(j job) (linearize.Report, error) {
+	return Model{name: model.Name, functions: functions, check: func(j job) (checker.Result, error) {
 		if j.initial != nil {
-			return linearize.Report{}, fmt.Errorf("the %s model takes no --initial", model.Name)
+			return checker.Result{}, fmt.Errorf("the %s model takes no --initial", model.Name)
 		}
 		return run(j, model, decode)
 	}}
@@ -51,16 +51,16 @@ type job struct {
 
 var outcomes = [...]linearize.Outcome{histories.OK: linearize.Completed, histories.Info: linearize.InDoubt, histories.Fail: linearize.Failed}
 
-func run[S comparable, I any, O comparable](j job, model sequential.Model[S, I, O], decode Decoder[I, O]) (linearize.Report, error) {
+func run[S comparable, I any, O comparable](j job, model sequential.Model[S, I, O], decode Decoder[I, O]) (checker.Result, error) {
 	mixed := keysOnSeveralClocks(j.history)
 	operations, err := convert(j.history.Operations, decode, mixed)
 	if err != nil {
-		return linearize.Report{}, err
+		return checker.Result{}, err
 	}
 	j.history.Operations = nil // the search can use the memory
 	report := linearize.Check(j.ctx, model, operations, j.limits)
 	if len(mixed) > 0 && report.Verdict != checker.Violation {
-		report.Verdict, report.Timeline = checker.Unknown, linearize.Timeline{}
+		report.Verdict, report.Timeline = checker.Unknown, nil
 		report.Reason = fmt.Sprintf("key %.80s was timed by several clocks, which cannot be compared; record its clients on one host", mixed[0])
 	}
 	return report, nil

@@ -13,7 +13,6 @@ import (
 	"github.com/handoff-protocols/handoff/checker"
 	"github.com/handoff-protocols/handoff/checker/conform"
 	"github.com/handoff-protocols/handoff/checker/internal/limits"
-	"github.com/handoff-protocols/handoff/checker/linearize"
 	"github.com/handoff-protocols/handoff/histories"
 )
 
@@ -36,7 +35,7 @@ type Options struct {
 
 // Report is the verdict on a history as a whole, and on each of its halves.
 type Report struct {
-	linearize.Report
+	checker.Result
 	// Linearizability is the result for the operations, and Conformance that for the steps. A half
 	// that the history lacks is unknown, and does not count towards the whole.
 	Linearizability, Conformance checker.Result
@@ -86,13 +85,13 @@ func (o Options) readAndCheck(watch *limits.Watch, read reader) Report {
 		return whole(checker.Unknown, "events are missing, so no verdict would hold:\n"+strings.Join(history.Gaps, "\n"))
 	}
 	hasOperations := len(history.Operations) > 0
-	report := Report{Report: o.checkOperations(watch, history), Conformance: steps.Result()}
+	report := Report{Result: o.checkOperations(watch, history), Conformance: steps.Result()}
 	report.Linearizability = report.Result
 	switch {
 	case history.Steps > 0 && hasOperations:
-		report.Report = combine(report.Report, report.Conformance)
+		report.Result = combine(report.Result, report.Conformance)
 	case history.Steps > 0:
-		report.Report = linearize.Report{Result: report.Conformance}
+		report.Result = report.Conformance
 	}
 	report.Notes = slices.Concat(history.Notes, report.Notes)
 	return report
@@ -118,13 +117,13 @@ func await(ctx context.Context, read reader, how histories.ReadOptions) (*histor
 // whole is a report whose halves share one fate.
 func whole(verdict checker.Verdict, reason string) Report {
 	result := checker.Result{Verdict: verdict, Reason: reason}
-	return Report{Report: linearize.Report{Result: result}, Linearizability: result, Conformance: result}
+	return Report{Result: result, Linearizability: result, Conformance: result}
 }
 
 // combine leads with the worse half. Between equals it takes the steps, which are nearer the cause.
-func combine(operations linearize.Report, steps checker.Result) linearize.Report {
-	lead, other, otherName := linearize.Report{Result: steps}, operations.Result, "The client operations"
-	if checker.Worst(operations.Result, steps) != steps.Verdict || operations.Verdict == checker.OK && steps.Verdict == checker.OK {
+func combine(operations checker.Result, steps checker.Result) checker.Result {
+	lead, other, otherName := steps, operations, "The client operations"
+	if checker.Worst(operations, steps) != steps.Verdict || operations.Verdict == checker.OK && steps.Verdict == checker.OK {
 		lead, other, otherName = operations, steps, "The protocol steps"
 	}
 	lead.Notes = slices.Concat(lead.Notes, other.Notes)
@@ -135,28 +134,28 @@ func combine(operations linearize.Report, steps checker.Result) linearize.Report
 	return lead
 }
 
-func (o Options) checkOperations(ctx context.Context, history *histories.History) linearize.Report {
+func (o Options) checkOperations(ctx context.Context, history *histories.History) checker.Result {
 	if len(history.Operations) == 0 {
-		return linearize.Report{Result: checker.Result{Verdict: checker.Unknown, Reason: "nothing to check: the history has no operations"}}
+		return checker.Result{Verdict: checker.Unknown, Reason: "nothing to check: the history has no operations"}
 	}
 	report, err := o.linearize(ctx, history)
 	if err != nil {
-		return linearize.Report{Result: checker.Result{Verdict: checker.Error, Reason: err.Error()}}
+		return checker.Result{Verdict: checker.Error, Reason: err.Error()}
 	}
 	return report
 }
 
-func (o Options) linearize(ctx context.Context, history *histories.History) (linearize.Report, error) {
+func (o Options) linearize(ctx context.Context, history *histories.History) (checker.Result, error) {
 	model, err := o.chooseModel(history)
 	if err != nil {
-		return linearize.Report{}, err
+		return checker.Result{}, err
 	}
 	if err := o.separateKeys(history, model); err != nil {
-		return linearize.Report{}, err
+		return checker.Result{}, err
 	}
 	initial, err := o.initial()
 	if err != nil {
-		return linearize.Report{}, err
+		return checker.Result{}, err
 	}
 	// The context already ends at the time limit.
 	report, err := model.check(job{ctx, history, initial, checker.Limits{Time: -1, Memory: o.Limits.Memory}})

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/handoff-protocols/handoff/checker/linearize"
+	"github.com/handoff-protocols/handoff/checker"
 	"github.com/handoff-protocols/handoff/histories"
 	"github.com/handoff-protocols/handoff/model/sequential"
 )
@@ -22,10 +22,10 @@ func holdsTransaction(value histories.Value) bool {
 	return strings.Contains(string(value), "[[") && transactionStart.MatchString(string(value))
 }
 
-func checkMultiRegister(j job) (linearize.Report, error) {
+func checkMultiRegister(j job) (checker.Result, error) {
 	given, ok := j.initialOr("{}").Map()
 	if !ok {
-		return linearize.Report{}, fmt.Errorf("--initial: a multi-register starts from a map, such as {:x 0 :y 0}, not %s", *j.initial)
+		return checker.Result{}, fmt.Errorf("--initial: a multi-register starts from a map, such as {:x 0 :y 0}, not %s", *j.initial)
 	}
 	initial := map[string]string{}
 	for name, value := range given {

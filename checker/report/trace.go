@@ -34,6 +34,11 @@ func writeTrace(b *strings.Builder, trace []checker.Step) {
 		for _, note := range step.Notes {
 			fmt.Fprintf(b, "%s* %s\n", indent, Escape(note))
 		}
+		for _, m := range step.Sends {
+			if m.To != "" { // a spec's messages are among its changes
+				fmt.Fprintf(b, "%s* sends %s to %s\n", indent, Escape(m.Text), Escape(m.To))
+			}
+		}
 		var changes []string
 		for _, change := range step.Changes {
 			changes = append(changes, Change(change))

@@ -1,24 +1,31 @@
 package world
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 
+	"github.com/handoff-protocols/handoff/checker"
 	"github.com/handoff-protocols/handoff/model"
 )
 
 // describe tells of an event, for a trace.
 func (e *explorer[M]) describe(ev event) model.Description {
 	if ev.first == nil {
-		lost := e.message(ev.arrives)
-		return model.Description{Actor: "network", Action: fmt.Sprintf("loses %v to %s", lost.value, e.world.Parties[lost.to].Name)}
+		lost := e.envelope(ev.arrives)
+		return model.Description{Actor: checker.Network, Action: "loses " + lost.Text + " to " + lost.To, Receives: []model.Envelope{lost}}
 	}
-	step := model.Description{Actor: e.world.Parties[ev.first.party].Name, Action: ev.first.name, Notes: e.notes(ev.first, ev.crash == nil)}
+	step := model.Description{Actor: e.world.Parties[ev.first.party].Name, Action: ev.first.name, Notes: ev.first.notes()}
+	for _, p := range cmp.Or(ev.crash, ev.first).sent {
+		step.Sends = append(step.Sends, e.envelope(p))
+	}
 	if ev.arrives != 0 {
-		step.Action = fmt.Sprint("receives ", e.message(ev.arrives).value)
+		step.Receives = []model.Envelope{e.envelope(ev.arrives)}
+		step.Action = "receives " + step.Receives[0].Text
 	}
 	switch {
 	case ev.crash != nil:
-		step.Notes = append(append(step.Notes, "before it sends anything, "+ev.crash.name), e.notes(ev.crash, true)...)
+		step.Notes = slices.Concat(step.Notes, []string{"before it sends anything, " + ev.crash.name}, ev.crash.notes())
 	case ev.fault == duplicates:
 		step.Action += ", and a copy stays in flight"
 	case ev.fault == reorders:
@@ -31,16 +38,17 @@ func (e *explorer[M]) describe(ev event) model.Description {
 	return step
 }
 
-func (e *explorer[M]) notes(o *outcome, sends bool) (notes []string) {
+func (e *explorer[M]) envelope(p packet) model.Envelope {
+	m := e.message(p)
+	return model.Envelope{Text: fmt.Sprint(m.value), From: e.world.Parties[m.from].Name, To: e.world.Parties[m.to].Name}
+}
+
+func (o *outcome) notes() (notes []string) {
 	for _, line := range o.story {
-		switch {
-		case line.prompt != "":
-			notes = append(notes, line.prompt)
-		case line.recorded != nil:
+		if line.recorded != nil {
 			notes = append(notes, "records "+line.recorded.String())
-		case sends:
-			m := e.message(line.sent)
-			notes = append(notes, fmt.Sprintf("sends %v to %s", m.value, e.world.Parties[m.to].Name))
+		} else {
+			notes = append(notes, line.prompt)
 		}
 	}
 	return notes

@@ -44,7 +44,6 @@ type outcome struct {
 type line struct {
 	prompt   string
 	recorded *histories.Step
-	sent     packet
 }
 
 // message is a message from one party to another.
@@ -149,8 +148,7 @@ func (e *explorer[M]) extend(o *outcome, party Party[M], out *Out[M], recorded [
 		o.story = append(o.story, line{recorded: &out.recorded[i]})
 	}
 	for _, sent := range out.sent {
-		p := e.numberMessage(o.party, sent)
-		o.sent, o.story = append(slices.Clip(o.sent), p), append(o.story, line{sent: p})
+		o.sent = append(slices.Clip(o.sent), e.numberMessage(o.party, sent))
 	}
 }
 

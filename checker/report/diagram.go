@@ -1,0 +1,142 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/handoff-protocols/handoff/checker"
+)
+
+// The measures of a diagram, in pixels. Its type is monospaced, so a label's width follows from its length.
+const (
+	boxLetter, smallLetter = 7.3, 6.4
+	boxHeight, boxPadding  = 22, 8
+	rowHeight, noteHeight  = 32, 14
+	gutter                 = 44 // for the numbers of the steps
+	roomyWidth, leastLane  = 860, 140
+	shownNotes             = 4
+)
+
+// diagram is a trace, laid out from top to bottom.
+type diagram struct {
+	Width, Height int
+	Lanes         []label
+	Rows          []row
+	Curves        []curve
+	// LoopTop is where the steps that repeat for ever begin, or 0 if there are none.
+	LoopTop, LoopHeight int
+
+	laneWidth int
+}
+
+type label struct {
+	X, Y   int
+	Text   string
+	Anchor string
+}
+
+// row is one step: a box on its actor's lane, with notes below it.
+type row struct {
+	checker.Step
+	Top, Height int
+	Box         label
+	Left, Width int
+	Lines       []label
+}
+
+// curve is an arrow, with its path in SVG's notation.
+type curve struct {
+	Arrow
+	Path  string
+	Label label
+	Lost  bool
+}
+
+func newDiagram(trace []checker.Step) diagram {
+	sequence := NewSequence(trace)
+	lanes := max(len(sequence.Lanes), 1)
+	d := diagram{laneWidth: max(leastLane, (roomyWidth-gutter)/lanes), Height: 4}
+	d.Width = gutter + lanes*d.laneWidth
+	for i, name := range sequence.Lanes {
+		d.Lanes = append(d.Lanes, label{X: d.laneAt(i), Text: fit(name, d.laneWidth-boxPadding, boxLetter)})
+	}
+	for _, step := range trace {
+		x := (gutter + d.Width) / 2
+		if lane := slices.Index(sequence.Lanes, step.Actor); lane >= 0 {
+			x = d.laneAt(lane)
+		}
+		d.addRow(step, x)
+	}
+	d.LoopHeight = d.Height - d.LoopTop
+	for _, arrow := range sequence.Arrows {
+		d.addCurve(arrow)
+	}
+	return d
+}
+
+func (d *diagram) laneAt(lane int) int { return gutter + lane*d.laneWidth + d.laneWidth/2 }
+
+func (d *diagram) addRow(step checker.Step, x int) {
+	if step.Loop && d.LoopTop == 0 {
+		d.LoopTop = d.Height
+		d.Height += rowHeight // for the caption
+	}
+	text := fit(step.Action, d.laneWidth-3*boxPadding, boxLetter)
+	r := row{Step: step, Top: d.Height, Box: label{X: x, Y: d.Height + rowHeight/2, Text: text}, Width: width(text, boxLetter) + 2*boxPadding}
+	r.Left = x - r.Width/2
+	for i, note := range step.Notes[:min(len(step.Notes), shownNotes)] {
+		if i == shownNotes-1 && len(step.Notes) > shownNotes {
+			note = fmt.Sprintf("and %d more", len(step.Notes)-i)
+		}
+		note = shorten(Escape(note), d.Width-gutter-boxPadding, smallLetter)
+		left := max(gutter, min(r.Left, d.Width-boxPadding-width(note, smallLetter)))
+		r.Lines = append(r.Lines, label{X: left, Y: r.Top + rowHeight + i*noteHeight + 4, Text: note})
+	}
+	r.Height = rowHeight + len(r.Lines)*noteHeight
+	d.Rows, d.Height = append(d.Rows, r), d.Height+r.Height
+}
+
+// addCurve draws a message down from its sender and then across, in the row of its receiver, where
+// nothing else is. One that is never received, or whose sending is not in the trace, is left out.
+func (d *diagram) addCurve(arrow Arrow) {
+	if arrow.Sent < 0 || arrow.Received < 0 {
+		return
+	}
+	from, to := d.Rows[arrow.Sent], d.Rows[arrow.Received]
+	c := curve{Arrow: arrow, Lost: to.Actor == checker.Network, Label: label{Y: to.Box.Y - 8, Anchor: "end"}}
+	side := -1 // of the receiver's box
+	if from.Box.X > to.Box.X || from.Box.X == to.Box.X && to.Box.X < d.Width/2 {
+		side, c.Label.Anchor = 1, "start"
+	}
+	end, bend := to.Box.X+side*(to.Width/2+1), from.Box.X
+	if from.Box.X == to.Box.X {
+		bend = end + side*rowHeight
+	}
+	c.Path = fmt.Sprintf("M%d %dC%d %d %d %d %d %d", from.Box.X, from.Box.Y+boxHeight/2, bend, to.Box.Y, bend, to.Box.Y, end, to.Box.Y)
+	c.Label.X = end + side*12
+	if !strings.Contains(to.Action, arrow.Text) {
+		c.Label.Text = fit(arrow.Text, max(side*(from.Box.X-c.Label.X), leastLane/2), smallLetter)
+	}
+	d.Curves = append(d.Curves, c)
+}
+
+// fit makes an action or a message fit a width, first by leaving out its parameters.
+func fit(text string, room int, letter float64) string {
+	if text = Escape(text); width(text, letter) > room {
+		text = Head(text)
+	}
+	return shorten(text, room, letter)
+}
+
+func shorten(text string, room int, letter float64) string {
+	if width(text, letter) <= room {
+		return text
+	}
+	return string([]rune(text)[:int(float64(room)/letter)-1]) + "…"
+}
+
+func width(text string, letter float64) int {
+	return int(float64(utf8.RuneCountInString(text)) * letter)
+}

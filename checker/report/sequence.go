@@ -1,0 +1,58 @@
+package report
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/handoff-protocols/handoff/checker"
+)
+
+// Sequence is a trace as a sequence diagram: a lane for each actor, and an arrow for each message.
+type Sequence struct {
+	Lanes  []string
+	Arrows []Arrow
+}
+
+// Arrow joins the step that sent a message to one that received it. Each is a position in the
+// trace, or -1 if the trace has no such step.
+type Arrow struct {
+	checker.Message
+	Sent, Received int
+}
+
+// NewSequence matches each message that a trace receives with the step that sent it: the earliest
+// whose copy has not yet arrived or, for a duplicate, the latest.
+func NewSequence(trace []checker.Step) Sequence {
+	var s Sequence
+	waiting, latest := map[checker.Message][]int{}, map[checker.Message]int{}
+	for i, step := range trace {
+		s.addLane(step.Actor)
+		for _, m := range step.Receives {
+			if copies := waiting[m]; len(copies) > 0 {
+				s.Arrows[copies[0]].Received, waiting[m] = i, copies[1:]
+			} else {
+				s.Arrows = append(s.Arrows, Arrow{m, latest[m] - 1, i})
+			}
+		}
+		for _, m := range step.Sends {
+			waiting[m], latest[m] = append(waiting[m], len(s.Arrows)), i+1
+			s.Arrows = append(s.Arrows, Arrow{m, i, -1})
+		}
+	}
+	return s
+}
+
+func (s *Sequence) addLane(actor string) {
+	if actor != "" && !slices.Contains(s.Lanes, actor) {
+		s.Lanes = append(s.Lanes, actor)
+	}
+}
+
+// Head returns an action or a message without its parameters.
+func Head(text string) string {
+	if end := strings.IndexAny(text, "({"); end >= 0 {
+		return cmp.Or(strings.TrimSpace(text[:end]), text)
+	}
+	return text
+}
