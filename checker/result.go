@@ -74,18 +74,20 @@ type Result struct {
 	Notes []string `json:"notes,omitempty"`
 
 	// What was checked. Each engine fills the fields that apply to it.
-	Bounds      map[string]int `json:"bounds,omitempty"`
-	States      int64          `json:"states,omitempty"`
-	Transitions int64          `json:"transitions,omitempty"`
-	Depth       int            `json:"depth,omitempty"`
-	Collision   float64        `json:"collision,omitempty"` // the chance that two states shared a fingerprint
-	Unreached   []string       `json:"unreached,omitempty"` // actions never taken and sometimes rules never met
-	Events      int64          `json:"events,omitempty"`    // recorded steps judged against a spec
-	Model       string         `json:"model,omitempty"`     // the sequential model
-	Operations  int64          `json:"operations,omitempty"`
-	Keys        int64          `json:"keys,omitempty"`
-	Runs        int            `json:"runs,omitempty"` // seeded runs
-	Seconds     float64        `json:"seconds"`
+	Bounds      map[string]int   `json:"bounds,omitempty"`
+	States      int64            `json:"states,omitempty"`
+	Transitions int64            `json:"transitions,omitempty"`
+	Depth       int              `json:"depth,omitempty"`
+	Collision   float64          `json:"collision,omitempty"` // the chance that two states shared a fingerprint
+	Symmetry    string           `json:"symmetry,omitempty"`  // the identifiers up to whose names states were counted
+	Coverage    []ActionCoverage `json:"coverage,omitempty"`
+	Unreached   []string         `json:"unreached,omitempty"` // actions never taken and sometimes rules never met
+	Events      int64            `json:"events,omitempty"`    // recorded steps judged against a spec
+	Model       string           `json:"model,omitempty"`     // the sequential model
+	Operations  int64            `json:"operations,omitempty"`
+	Keys        int64            `json:"keys,omitempty"`
+	Runs        int              `json:"runs,omitempty"` // seeded runs
+	Seconds     float64          `json:"seconds"`
 
 	// Rule is the broken rule, and Trace the steps that break it. Every violation has both.
 	Rule  string `json:"rule,omitempty"`
@@ -98,11 +100,20 @@ type Result struct {
 	Timeline func(io.Writer) error `json:"-"`
 }
 
+// ActionCoverage says how often an exploration took an action, and how often each guard refused it.
+type ActionCoverage struct {
+	Action   string           `json:"action"`
+	Role     string           `json:"role,omitempty"`
+	Taken    int64            `json:"taken"`
+	Refusals map[string]int64 `json:"refusals,omitempty"`
+}
+
 // Step is one line of a counterexample: an action of a spec, or an operation of a history.
 type Step struct {
 	Actor   string   `json:"actor,omitempty"` // the role, party or client that took it
 	Action  string   `json:"action"`
-	At      string   `json:"at,omitempty"` // file and line, if it was recorded
+	Choice  int      `json:"choice,omitempty"` // tells apart steps from one state that read alike
+	At      string   `json:"at,omitempty"`     // file and line, if it was recorded
 	Notes   []string `json:"notes,omitempty"`
 	Changes []Change `json:"changes,omitempty"`
 	// Receives are the messages that the step took from the network, and Sends those that it put there.

@@ -6,8 +6,6 @@ import (
 	"maps"
 	"reflect"
 	"slices"
-
-	"github.com/zeebo/xxh3"
 )
 
 // Machine is a spec in the form that engines run.
@@ -21,7 +19,9 @@ type Machine[S any] struct {
 	Fields func(*S) []Field
 
 	keyed   bool
-	padding []int
+	size    int   // of a flat state, without the padding at its end
+	padding []int // before that
+	atlas   *atlas
 }
 
 // Move is an action of a machine. Each way to take it from a state has an index.
@@ -60,7 +60,10 @@ func NewMachine[S any](name string, init S) (*Machine[S], error) {
 		return m, nil
 	}
 	used, err := significant(reflect.TypeFor[S]())
-	m.padding = offsets(used, false)
+	for m.size = len(used); m.size > 0 && !used[m.size-1]; {
+		m.size--
+	}
+	m.padding = offsets(used[:m.size], false)
 	return m, err
 }
 
@@ -79,7 +82,12 @@ func (spec Spec[S]) Compile() (*Machine[S], error) {
 		m.Moves = append(m.Moves, waive(move, action.waived))
 	}
 	m.addLosses()
-	return m, nil
+	if len(spec.Symmetries) > 0 && m.keyed {
+		return nil, errors.New("only a flat state can have symmetries")
+	} else if len(spec.Symmetries) > 0 {
+		m.atlas, err = newAtlas(reflect.TypeFor[S](), spec.Symmetries)
+	}
+	return m, err
 }
 
 func (spec Spec[S]) checkNames() error {
@@ -96,6 +104,9 @@ func (spec Spec[S]) checkNames() error {
 	for _, rule := range spec.Rules {
 		if rule.Name == "" {
 			return errors.New("a rule has no name")
+		}
+		if rule.err != nil {
+			return fmt.Errorf("the rule %q: %w", rule.Name, rule.err)
 		}
 		if rule.Kind == AfterRule && !actions[rule.Action] {
 			return fmt.Errorf("the rule %q follows %s, which is not an action", rule.Name, rule.Action)
@@ -145,6 +156,9 @@ func waive[S any](strict Move[S], guards map[string]bool) Move[S] {
 	return move
 }
 
+// Flat reports whether a state is nothing but its bytes.
+func (m *Machine[S]) Flat() bool { return !m.keyed }
+
 // Clone returns a copy of a state that actions may change.
 func (m *Machine[S]) Clone(s *S) S {
 	if m.keyed {
@@ -160,24 +174,11 @@ func (m *Machine[S]) Key(s *S, scratch *[]byte) []byte {
 		*scratch = any(s).(Keyed[S]).AppendKey((*scratch)[:0])
 		return *scratch
 	}
-	key := bytesOf(s)
+	key := bytesOf(s)[:m.size]
 	for _, i := range m.padding {
 		key[i] = 0
 	}
 	return key
-}
-
-// Fingerprints appends a hash of each state's key. None is zero. It clears padding, as Key does.
-func (m *Machine[S]) Fingerprints(prints []uint64, states []S, scratch *[]byte) []uint64 {
-	plain := !m.keyed && len(m.padding) == 0
-	for i := range states {
-		key := bytesOf(&states[i])
-		if !plain {
-			key = m.Key(&states[i], scratch)
-		}
-		prints = append(prints, max(xxh3.Hash(key), 1))
-	}
-	return prints
 }
 
 // Outcome is what came of a recorded step.

@@ -6,16 +6,19 @@ import "reflect"
 type Rule[S any] struct {
 	Name string
 	Kind RuleKind
-	// Holds is the condition of Always and Sometimes, and the premise of LeadsTo.
+	// Holds is the condition of Always and Sometimes, the premise of LeadsTo, and what Refines asks of
+	// the initial state.
 	Holds func(*S) bool
 	// Then is what must follow the premise of LeadsTo.
 	Then func(*S) bool
-	// Across is the condition of EveryStep and SomeStep.
+	// Across is the condition of EveryStep, SomeStep and Refines.
 	Across func(before, after *S) bool
 	// Action is the action that an After rule follows.
 	Action string
 	// Funcs are the author's functions.
 	Funcs []reflect.Value
+
+	err error // why the rule cannot be checked
 }
 
 // RuleKind says which constructor made a rule.
@@ -26,13 +29,14 @@ const (
 	AlwaysRule RuleKind = iota
 	EveryStepRule
 	AfterRule
+	RefinesRule
 	LeadsToRule
 	SometimesRule
 	SomeStepRule
 )
 
 func (k RuleKind) String() string {
-	return [...]string{"always", "every step", "after", "leads to", "sometimes", "some step"}[k]
+	return [...]string{"always", "every step", "after", "refines", "leads to", "sometimes", "some step"}[k]
 }
 
 // Rules lists rules.

@@ -10,14 +10,14 @@
 //	}
 //
 // A [Spec] lists the actions ([Do], [ForEach], [Receive]) and the rules ([Always], [EveryStep],
-// [After], [Sometimes], [SomeStep], [LeadsTo]). [Set], [Queue] and [Network] keep a state flat,
+// [After], [Sometimes], [SomeStep], [LeadsTo], [Refines]). [Set], [Queue] and [Network] keep a state flat,
 // [Inc] keeps its counters from wrapping, and a [Budget] keeps it finite.
 // A [Definition] adds adjustable bounds and known bugs.
 //
 // The same spec is explored within its bounds and judges recorded runs of any length. A recorded
 // step names an action and gives its parameter; budgets and the domains of ForEach do not apply.
 //
-// [Machine] and [Successors] are for engines. An author of specs does not need them.
+// [Machine], [Successors] and [Renamer] are for engines. An author of specs does not need them.
 package model
 
 // Spec is a state machine and the rules that it must keep.
@@ -31,6 +31,8 @@ type Spec[S any] struct {
 	Rules   []Rule[S]
 	// Done says where the protocol may rest. Any other state that no step changes is a deadlock.
 	Done func(*S) bool
+	// Symmetries say which identifiers are interchangeable.
+	Symmetries []Symmetry
 }
 
 // Keyed is implemented by *S when S is not flat.

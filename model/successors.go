@@ -5,6 +5,8 @@ package model
 type Successors[S any] struct {
 	// Move is the position in Machine.Moves of the move being expanded. The engine sets it.
 	Move uint32
+	// OnRefusal, if set, is told the guard that refused each step that is not taken.
+	OnRefusal func(guard string)
 
 	step   Step
 	states []S
@@ -63,6 +65,8 @@ func (o *Successors[S]) settle(index int) {
 	if !o.step.refused {
 		o.ways[o.Len()] = Way{o.Move, uint32(index)}
 		o.step.successor++
+	} else if o.OnRefusal != nil {
+		o.OnRefusal(o.step.refusal)
 	}
 }
 
@@ -85,6 +89,8 @@ func tryEach[S, P any](from *S, o *Successors[S], do func(*S, *Step, P), domain 
 		if !t.refused {
 			o.ways[t.successor] = Way{o.Move, uint32(i)}
 			t.successor++
+		} else if o.OnRefusal != nil {
+			o.OnRefusal(t.refusal)
 		}
 	}
 }

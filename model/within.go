@@ -33,7 +33,7 @@ func on[S, P any](part func(*S) *P, holds func(*P) bool) func(*S) bool {
 }
 
 func partRule[S, P any](rule Rule[P], part func(*S) *P) Rule[S] {
-	whole := Rule[S]{Name: rule.Name, Kind: rule.Kind, Holds: on(part, rule.Holds), Then: on(part, rule.Then), Action: rule.Action, Funcs: rule.Funcs}
+	whole := Rule[S]{Name: rule.Name, Kind: rule.Kind, Holds: on(part, rule.Holds), Then: on(part, rule.Then), Action: rule.Action, Funcs: rule.Funcs, err: rule.err}
 	if rule.Across != nil {
 		whole.Across = func(before, after *S) bool { return rule.Across(part(before), part(after)) }
 	}
@@ -58,7 +58,7 @@ func (b partBody[S, P]) lift(inner Move[P]) Move[S] {
 	move.Expand = func(from *S, out *Successors[S]) {
 		parts := scratch.Get().(*Successors[P])
 		parts.Reset()
-		parts.step.waived = out.step.waived
+		parts.step.waived, parts.OnRefusal = out.step.waived, out.OnRefusal
 		inner.Expand(b.part(from), parts)
 		b.addAll(from, parts, out)
 		scratch.Put(parts)

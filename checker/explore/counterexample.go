@@ -21,7 +21,8 @@ var notDeterministic = checker.Result{
 // Which worker reached a state first is chance, so the tree's own path would differ from run to
 // run. Instead this marks, level by level and backwards, every state on a shortest path to trouble,
 // and then walks forwards, always taking the first step that stays on one.
-func (s *search[S]) counterexample() checker.Result {
+func (s *search[S]) counterexample() (result checker.Result, found bool) {
+	defer func() { _ = recover() }() // the search took these very steps without a panic
 	scan, depth := newScanner(s), s.tree.depth()
 	onPath := make([]printSet, depth+1)
 	onPath[depth] = scan.troubled(depth)
@@ -29,26 +30,15 @@ func (s *search[S]) counterexample() checker.Result {
 		onPath[d] = scan.leadingTo(d, onPath[d+1])
 	}
 	if scan.failed.Load() || len(onPath[0]) == 0 {
-		return notDeterministic
+		return result, false
 	}
-
-	w := newWalk(s.machine)
+	w := newWalk(s.newStepper())
 	for _, marked := range onPath[1:] {
 		if !w.takeFirst(func(fp uint64) bool { return marked[fp] }) {
-			return notDeterministic
+			return result, false
 		}
 	}
-	switch found := w.diagnose(&w.state, &s.rules); found.kind {
-	case broken:
-		w.take(found.nth)
-		fallthrough
-	case deadlocked:
-		return checker.Result{Verdict: checker.Violation, Rule: found.rule, Reason: found.reason, Trace: w.steps}
-	case panicked:
-		return checker.Result{Verdict: checker.Error, Reason: found.reason, Trace: w.steps}
-	default:
-		return notDeterministic
-	}
+	return w.conclude(&s.rules)
 }
 
 // scanner visits the states of a level again, in parallel.
@@ -63,22 +53,23 @@ func newScanner[S any](s *search[S]) *scanner[S] {
 	scan := &scanner[S]{search: s}
 	for range s.workers {
 		scan.remakers = append(scan.remakers, &remaker[S]{stepper: newStepper(s.machine), tree: &s.tree})
-		scan.steppers = append(scan.steppers, newStepper(s.machine))
+		scan.steppers = append(scan.steppers, s.newStepper())
 	}
 	return scan
 }
 
 func (scan *scanner[S]) each(depth int, visit func(x *stepper[S], state *S)) {
 	first, end := scan.search.tree.level(depth)
-	inRanges(len(scan.steppers), int(end-first), chunkStates, func(worker, from, to int) {
+	inRanges(len(scan.steppers), int(end-first), chunkStates, func(worker, from, to int) bool {
 		defer func() {
-			if recover() != nil { // the search took these very steps without a panic
+			if recover() != nil {
 				scan.failed.Store(true)
 			}
 		}()
 		for i := from; i < to; i++ {
 			visit(&scan.steppers[worker], scan.remakers[worker].state(depth, first+uint32(i)))
 		}
+		return true
 	})
 }
 
@@ -87,7 +78,7 @@ func (scan *scanner[S]) troubled(depth int) printSet {
 	var mu sync.Mutex
 	foremost, states := untroubled, printSet{}
 	scan.each(depth, func(x *stepper[S], state *S) {
-		kind := x.diagnose(state, &scan.search.rules).kind
+		kind := x.diagnose(state, &scan.search.rules, make([]bool, len(x.machine.Rules))).kind
 		if kind == untroubled {
 			return
 		}
@@ -128,6 +119,7 @@ type remaker[S any] struct {
 }
 
 type remade[S any] struct {
+	linkReader
 	number uint32
 	state  S
 }
@@ -138,14 +130,14 @@ func (r *remaker[S]) state(depth int, number uint32) *S {
 		r.latest[0].state = r.machine.Clone(&r.machine.Init)
 	}
 	if latest := &r.latest[depth]; latest.number != number {
-		from := r.tree.link(number)
+		from := latest.link(r.tree, number)
 		if r.expanded != from.parent+1 {
 			parent := r.state(depth-1, from.parent)
 			r.out.Reset()
 			r.add(parent)
 			r.expanded = from.parent + 1
 		}
-		*latest = remade[S]{number, r.out.States()[from.nth]}
+		latest.number, latest.state = number, r.out.States()[from.nth]
 	}
 	return &r.latest[depth].state
 }

@@ -3,6 +3,7 @@ package explore
 import (
 	"cmp"
 	"fmt"
+	"math/bits"
 
 	"github.com/handoff-protocols/handoff/checker"
 )
@@ -26,38 +27,57 @@ const (
 	untroubled
 )
 
-// diagnose looks at one state slowly and carefully, as the search did in haste.
-func (x *stepper[S]) diagnose(state *S, rules *rulebook[S]) (found trouble) {
-	culprit := func() string { return "the action " + x.machine.Moves[x.out.Move].Name }
+// diagnose expands one state and looks at it slowly and carefully, as the search did in haste.
+func (x *stepper[S]) diagnose(state *S, rules *rulebook[S], met []bool) (found trouble) {
+	expanded := false
 	defer func() {
 		if cause := recover(); cause != nil {
-			found = trouble{kind: panicked, reason: fmt.Sprintf("%s failed after the last step below: %v", culprit(), cause)}
+			culprit := "a rule"
+			if !expanded {
+				culprit = "the action " + x.machine.Moves[x.out.Move].Name
+			}
+			found = trouble{kind: panicked, reason: fmt.Sprintf("%s failed after the last step below: %v", culprit, cause)}
 		}
 	}()
-	successors := x.expand(state)
-	culprit = func() string { return "a rule" }
+	changes := x.expand(state)
+	expanded = true
 
-	own, stuck, met := x.fingerprint(state), true, make([]bool, len(x.machine.Rules))
 	rules.meetIn(state, met)
-	rules.obligationsIn(state, met)
-	for i := range successors {
-		if breaches := x.out.Breaches(); len(breaches) > 0 && breaches[0].Successor == i {
-			return trouble{broken, i, breaches[0].Rule, breaches[0].Reason}
+	owed := rules.obligationsIn(state, met).raised
+	for nth, fp := range x.prints {
+		if found := x.judgeStep(state, nth, rules); found.kind == broken {
+			return found
 		}
-		if x.prints[i] == own {
-			continue
+		if fp != 0 {
+			rules.meetAcross(state, &x.out.States()[nth], met)
 		}
-		stuck = false
-		if rule := cmp.Or(rules.brokenIn(&successors[i]), rules.brokenAcross(state, &successors[i])); rule != "" {
-			return trouble{kind: broken, nth: i, rule: rule}
-		}
-		rules.meetAcross(state, &successors[i], met)
 	}
-	if stuck && (x.machine.Done == nil || !x.machine.Done(state)) {
+	switch {
+	case changes > 0 || x.isDone(state):
+		return trouble{kind: untroubled}
+	case owed != 0: // the promise that is broken says more than the deadlock
+		return trouble{kind: deadlocked, rule: rules.leadsTo[bits.TrailingZeros32(owed)].Name, reason: "no step changes the last state, which is short of the goal"}
+	default:
 		return trouble{kind: deadlocked, rule: Deadlock, reason: "no step changes the last state, and the protocol is not done there"}
+	}
+}
+
+// judgeStep checks the step to one successor of a state that has been expanded.
+func (x *stepper[S]) judgeStep(state *S, nth int, rules *rulebook[S]) trouble {
+	for _, breach := range x.out.Breaches() {
+		if breach.Successor == nth {
+			return trouble{broken, nth, breach.Rule, breach.Reason}
+		}
+	}
+	if next := &x.out.States()[nth]; x.prints[nth] != 0 {
+		if rule := cmp.Or(rules.brokenIn(next), rules.brokenAcross(state, next)); rule != "" {
+			return trouble{kind: broken, nth: nth, rule: rule}
+		}
 	}
 	return trouble{kind: untroubled}
 }
+
+func (x *stepper[S]) isDone(state *S) bool { return x.machine.Done != nil && x.machine.Done(state) }
 
 // judgeInit checks the one state that no step leads to.
 func (s *search[S]) judgeInit() (result checker.Result, bad bool) {
@@ -67,9 +87,9 @@ func (s *search[S]) judgeInit() (result checker.Result, bad bool) {
 		}
 	}()
 	init := s.machine.Clone(&s.machine.Init)
-	rule := s.rules.brokenIn(&init)
+	rule := firstBroken(s.rules.initially, &init)
 	if rule == "" {
 		return checker.Result{}, false
 	}
-	return checker.Result{Verdict: checker.Violation, Rule: rule, Trace: newWalk(s.machine).steps}, true
+	return checker.Result{Verdict: checker.Violation, Rule: rule, Trace: newWalk(s.newStepper()).steps}, true
 }

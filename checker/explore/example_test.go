@@ -9,7 +9,7 @@ import (
 )
 
 func ExampleSpec() {
-	result := explore.Spec(context.Background(), twophase.Spec(twophase.Bounds{Managers: 3}), explore.Options{})
+	result := explore.Spec(context.Background(), twophase.Spec(twophase.Bounds{Managers: 5}), explore.Options{})
 	fmt.Println(result.Verdict, result.States)
-	// Output: ok 288
+	// Output: ok 314
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -112,13 +113,36 @@ func TestFailuresOfTheSpecAreErrors(t *testing.T) {
 	outOfRange := model.Always("in range", func(s *counter) bool { return []bool{true, true}[s.N] })
 	want(t, explore.Spec(t.Context(), specOf(countToThree, outOfRange), explore.Options{}), checker.Error, "a rule failed")
 
-	var calls uint8
-	random := specOf(func(s *counter, _ *model.Step) { calls++; s.N = calls }, model.Always("not 3", func(s *counter) bool { return s.N != 3 }))
-	want(t, explore.Spec(t.Context(), random, explore.Options{}), checker.Error, "not deterministic")
-
 	type linked struct{ Next *int }
 	want(t, explore.Spec(t.Context(), specOf(func(*linked, *model.Step) {}), explore.Options{}), checker.Error, "linked.Next")
 	want(t, explore.Spec(t.Context(), specOf(countToThree), explore.Options{Workers: -1}), checker.Error, "workers")
+}
+
+func TestAFlakyActionIsNamedWithThePathToIt(t *testing.T) {
+	spec, flips := specOf(countToThree), uint8(0)
+	spec.Actions = append(spec.Actions, model.Do("Flip", func(s *counter, t *model.Step) {
+		if t.Need("two", s.N == 2) {
+			flips++
+			s.N = flips % 2
+		}
+	}))
+	got := explore.Spec(t.Context(), spec, explore.Options{})
+	want(t, got, checker.Error, "not deterministic: the action Flip gave two results")
+	if diff := cmp.Diff([]string{"Step", "Step"}, actionsOf(got)); diff != "" {
+		t.Errorf("path (-want +got):\n%s", diff)
+	}
+}
+
+func TestAPanicThatDoesNotRecurIsStillAnError(t *testing.T) {
+	var once sync.Once
+	got := explore.Spec(t.Context(), specOf(func(s *counter, t *model.Step) {
+		if countToThree(s, t); s.N == 2 {
+			once.Do(func() { panic("just once") })
+		}
+	}), explore.Options{})
+	if want(t, got, checker.Error, "just once"); len(actionsOf(got)) != 1 {
+		t.Errorf("the path is %v", actionsOf(got))
+	}
 }
 
 func TestAnEmptyPassIsUnknown(t *testing.T) {
@@ -141,13 +165,13 @@ func TestAnEmptyPassIsUnknown(t *testing.T) {
 
 func TestLimitsEndInUnknown(t *testing.T) {
 	huge := twophase.Spec(twophase.Bounds{Managers: 12})
-	want(t, explore.Spec(t.Context(), huge, explore.Options{Limits: checker.Limits{Time: 20 * time.Millisecond}}), checker.Unknown, "out of time")
-	want(t, explore.Spec(t.Context(), huge, explore.Options{Limits: checker.Limits{Memory: 20 << 20}}), checker.Unknown, "out of memory")
+	want(t, explore.Spec(t.Context(), huge, explore.Options{NoSymmetry: true, Limits: checker.Limits{Time: 20 * time.Millisecond}}), checker.Unknown, "out of time")
+	want(t, explore.Spec(t.Context(), huge, explore.Options{NoSymmetry: true, Limits: checker.Limits{Memory: 20 << 20}}), checker.Unknown, "out of memory")
 
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	var progress explore.Progress
-	want(t, explore.Spec(ctx, huge, explore.Options{Progress: func(p explore.Progress) { progress = p; cancel() }}), checker.Unknown, "interrupted")
+	want(t, explore.Spec(ctx, huge, explore.Options{NoSymmetry: true, Progress: func(p explore.Progress) { progress = p; cancel() }}), checker.Unknown, "interrupted")
 	if progress.States == 0 || progress.Depth == 0 {
 		t.Errorf("progress was %+v", progress)
 	}
@@ -156,7 +180,7 @@ func TestLimitsEndInUnknown(t *testing.T) {
 func TestStepsDoNotAllocate(t *testing.T) {
 	spec := twophase.Spec(twophase.Bounds{Managers: 6})
 	var result checker.Result
-	allocations := testing.AllocsPerRun(1, func() { result = explore.Spec(t.Context(), spec, explore.Options{Workers: 1}) })
+	allocations := testing.AllocsPerRun(1, func() { result = explore.Spec(t.Context(), spec, explore.Options{Workers: 1, NoSymmetry: true}) })
 	if result.Transitions < 250_000 || allocations > 1000 {
 		t.Errorf("%d steps took %.0f allocations", result.Transitions, allocations)
 	}

@@ -73,13 +73,13 @@ func (g *graph) overflowed() bool { return len(g.fairness) > maxClasses }
 
 // link numbers the targets of all steps. It fails if that would pass the memory limit.
 func (g *graph) link(t *table, states uint32, workers int) bool {
-	if !t.reserve(4*uint64(len(t.slots)) + 20*uint64(states)) {
+	if !t.reserve(4*uint64(len(t.prints)) + 20*uint64(states)) {
 		return false
 	}
-	numbers := make([]uint32, len(t.slots))
+	numbers := make([]uint32, len(t.prints))
 	useHugePages(numbers)
 	g.places = make([]place, states)
-	inRanges(workers, len(g.blocks), 1, func(_, index, _ int) {
+	inRanges(workers, len(g.blocks), 1, func(_, index, _ int) bool {
 		b := g.blocks[index]
 		for i, fp := range b.prints {
 			numbers[t.slotOf(fp)] = b.first + uint32(i)
@@ -87,8 +87,9 @@ func (g *graph) link(t *table, states uint32, workers int) bool {
 		}
 		copy(g.places[b.first:], b.places)
 		b.prints, b.places = nil, nil
+		return true
 	})
-	inRanges(workers, len(g.blocks), 1, func(_, index, _ int) {
+	inRanges(workers, len(g.blocks), 1, func(_, index, _ int) bool {
 		b := g.blocks[index]
 		b.targets = make([]uint32, len(b.targetPrints))
 		t.replaceBySlots(b.targetPrints)
@@ -96,6 +97,7 @@ func (g *graph) link(t *table, states uint32, workers int) bool {
 			b.targets[i] = numbers[slot]
 		}
 		b.targetPrints = nil
+		return true
 	})
 	return true
 }

@@ -26,13 +26,14 @@ func (s *search[S]) judgeLiveness() (result checker.Result, bad bool) {
 		return result, false
 	}
 	lassos, finders := make([]*lasso, len(rules)), make([]*trapFinder, workers)
-	inRanges(workers, len(rules), 1, func(worker, rule, _ int) {
+	inRanges(workers, len(rules), 1, func(worker, rule, _ int) bool {
 		if finders[worker] == nil {
 			finders[worker] = newTrapFinder(s.watch, s.graph)
 		}
 		if f := finders[worker]; f.find(1 << rule) {
 			lassos[rule] = f.lasso(1 << rule)
 		}
+		return true
 	})
 	rule := slices.IndexFunc(lassos, func(l *lasso) bool { return l != nil })
 	if rule < 0 {
@@ -42,18 +43,22 @@ func (s *search[S]) judgeLiveness() (result checker.Result, bad bool) {
 }
 
 func (s *search[S]) explainLasso(rule string, l *lasso) checker.Result {
-	w := newWalk(s.machine)
+	w := newWalk(s.newStepper())
 	for i, nth := range slices.Concat(l.stem, l.loop) {
 		if !w.takeChange(nth) {
 			return notDeterministic
 		}
 		w.steps[len(w.steps)-1].Loop = i >= len(l.stem)
 	}
+	return livenessViolation(rule, w.steps)
+}
+
+func livenessViolation(rule string, trace []checker.Step) checker.Result {
 	reason := "the steps of the loop can repeat for ever, in a fair run, without reaching the goal"
-	if len(l.loop) == 0 {
+	if !trace[len(trace)-1].Loop {
 		reason = "the run can stay in its last state for ever, short of the goal: no fair action changes that state"
 	}
-	return checker.Result{Verdict: checker.Violation, Rule: rule, Reason: reason, Trace: w.steps}
+	return checker.Result{Verdict: checker.Violation, Rule: rule, Reason: reason, Trace: trace}
 }
 
 // trapFinder finds the traps of one rule at a time, by Tarjan's algorithm. Under strong fairness a

@@ -72,15 +72,15 @@ func naiveLiveness(g graph) (holds bool) {
 	return true
 }
 
-// checkLasso requires that a trace is a real, fair run that breaks the rule.
-func checkLasso(t *rapid.T, g graph, trace []checker.Step) {
+// isLasso reports whether a trace is a real, fair run that breaks the rule.
+func isLasso(g graph, trace []checker.Step) bool {
 	at, open := 0, g.Premise[0] && !g.Goal[0]
 	var loop []edge
 	for _, step := range trace[1:] {
 		edges := g.edgesFrom(at)
 		i := slices.IndexFunc(edges, func(e edge) bool { return e.String() == step.Action })
 		if i < 0 || step.Loop && !open {
-			t.Fatalf("%s cannot be taken at %d, or loops without an obligation", step.Action, at)
+			return false
 		}
 		if step.Loop {
 			loop = append(loop, edges[i])
@@ -92,26 +92,24 @@ func checkLasso(t *rapid.T, g graph, trace []checker.Step) {
 	for _, e := range loop {
 		nodes = append(nodes, e.to)
 	}
-	if !open || len(loop) > 0 && loop[0].from != at || !g.fair(nodes, loop) {
-		t.Fatalf("the loop %v at %d reaches the goal, is not closed or is not fair", loop, at)
-	}
+	return open && (len(loop) == 0 || loop[0].from == at) && g.fair(nodes, loop)
 }
 
 func TestLivenessAgreesWithNaiveCheck(t *testing.T) {
 	var held, loops, stops int
 	rapid.Check(t, func(rt *rapid.T) {
 		g := randomGraph(rt, 7)
-		got := explore.Spec(t.Context(), g.livenessSpec(), explore.Options{AllowUnreached: true})
+		got := explore.Spec(t.Context(), g.livenessSpec(), randomOptions(rt))
 		if naiveLiveness(g) {
 			if held++; got.Verdict != checker.OK {
 				rt.Fatalf("got %s, want ok", got.Verdict)
 			}
 			return
 		}
-		if got.Rule != "goal" {
-			rt.Fatalf("got %s, want a violation", got.Verdict)
+		if got.Rule != "goal" || !isLasso(g, got.Trace) {
+			rt.Fatalf("got %s by %v, want a violation by a fair loop", got.Verdict, actionsOf(got))
 		}
-		if checkLasso(rt, g, got.Trace); got.Trace[len(got.Trace)-1].Loop {
+		if got.Trace[len(got.Trace)-1].Loop {
 			loops++
 		} else {
 			stops++

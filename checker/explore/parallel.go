@@ -6,16 +6,15 @@ import (
 )
 
 // inRanges splits 0..n into ranges of a given size and hands them to a few goroutines, each of
-// which passes its own number to do. A single range is done by the caller.
-func inRanges(workers, n, size int, do func(worker, from, to int)) {
+// which passes its own number to do and stops when that returns false. A single range is done by the caller.
+func inRanges(workers, n, size int, do func(worker, from, to int) bool) {
 	var next atomic.Int64
 	work := func(worker int) {
 		for {
 			from := int(next.Add(int64(size))) - size
-			if from >= n {
+			if from >= n || !do(worker, from, min(from+size, n)) {
 				return
 			}
-			do(worker, from, min(from+size, n))
 		}
 	}
 	var others sync.WaitGroup

@@ -4,7 +4,7 @@ import "github.com/handoff-protocols/handoff/model"
 
 // rulebook holds a machine's rules by kind.
 type rulebook[S any] struct {
-	always, everyStep, sometimes, someStep, leadsTo []numbered[S]
+	initially, always, everyStep, sometimes, someStep, leadsTo []numbered[S]
 }
 
 // numbered is a rule with its position in Machine.Rules.
@@ -18,6 +18,7 @@ func newRulebook[S any](rules []model.Rule[S]) rulebook[S] {
 	byKind := map[model.RuleKind]*[]numbered[S]{
 		model.AlwaysRule:    &book.always,
 		model.EveryStepRule: &book.everyStep,
+		model.RefinesRule:   &book.everyStep,
 		model.SometimesRule: &book.sometimes,
 		model.SomeStepRule:  &book.someStep,
 		model.LeadsToRule:   &book.leadsTo,
@@ -26,13 +27,18 @@ func newRulebook[S any](rules []model.Rule[S]) rulebook[S] {
 		if list := byKind[rules[i].Kind]; list != nil { // After rules are part of their moves
 			*list = append(*list, numbered[S]{&rules[i], i})
 		}
+		if rules[i].Kind == model.AlwaysRule || rules[i].Kind == model.RefinesRule {
+			book.initially = append(book.initially, numbered[S]{&rules[i], i})
+		}
 	}
 	return book
 }
 
 // brokenIn returns the first rule that a state breaks, or "".
-func (b *rulebook[S]) brokenIn(state *S) string {
-	for _, rule := range b.always {
+func (b *rulebook[S]) brokenIn(state *S) string { return firstBroken(b.always, state) }
+
+func firstBroken[S any](rules []numbered[S], state *S) string {
+	for _, rule := range rules {
 		if !rule.Holds(state) {
 			return rule.Name
 		}

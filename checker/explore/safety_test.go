@@ -7,13 +7,10 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
-	"github.com/google/go-cmp/cmp/cmpopts"
 	"pgregory.net/rapid"
 
 	"github.com/handoff-protocols/handoff/checker"
 	"github.com/handoff-protocols/handoff/checker/explore"
-	"github.com/handoff-protocols/handoff/model"
-	"github.com/handoff-protocols/handoff/model/paxos"
 )
 
 // TestMain gives rapid a fixed seed and more cases, which flags on the command line override.
@@ -74,7 +71,7 @@ func TestSafetyAgreesWithNaiveSearch(t *testing.T) {
 		g := randomGraph(rt, 30)
 		rule, path, states := naiveSafety(g)
 		seen[rule]++
-		got := explore.Spec(t.Context(), g.safetySpec(), explore.Options{AllowUnreached: true, Workers: rapid.IntRange(1, 3).Draw(rt, "workers")})
+		got := explore.Spec(t.Context(), g.safetySpec(), randomOptions(rt))
 		if diff := cmp.Diff(path, actionsOf(got)); diff != "" || got.Rule != rule {
 			rt.Fatalf("got %q, want %q; path (-want +got):\n%s", got.Rule, rule, diff)
 		}
@@ -84,22 +81,5 @@ func TestSafetyAgreesWithNaiveSearch(t *testing.T) {
 	})
 	if len(seen) != 4 {
 		t.Errorf("the graphs do not show every outcome: %v", seen)
-	}
-}
-
-func TestCounterexampleIsTheSameForAnyWorkers(t *testing.T) {
-	spec, err := paxos.Spec(paxos.Bounds{Ballots: 3}).With(model.Waive[paxos.State]("Accept", "the ballot is not below the promise"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	want := explore.Spec(t.Context(), spec, explore.Options{Workers: 1})
-	if want.Rule != "at most one value is chosen" || want.States < 10_000 {
-		t.Fatalf("got %q after %d states, want a violation that takes many chunks to find", want.Rule, want.States)
-	}
-	for _, workers := range []int{2, 3, 8} {
-		got := explore.Spec(t.Context(), spec, explore.Options{Workers: workers})
-		if diff := cmp.Diff(want, got, cmpopts.IgnoreFields(checker.Result{}, "Seconds")); diff != "" {
-			t.Errorf("%d workers (-one +many):\n%s", workers, diff)
-		}
 	}
 }

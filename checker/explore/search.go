@@ -1,8 +1,9 @@
 package explore
 
 import (
+	"cmp"
 	"errors"
-	"slices"
+	"math"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -20,22 +21,26 @@ type search[S any] struct {
 	watch   *limits.Watch
 	table   *table
 	workers []*worker[S]
-	graph   *graph // only if there are liveness rules
+	graph   *graph    // only if there are liveness rules
+	exact   *register // only if whole states are compared
+	reduced bool      // by symmetry
 
-	troubled    atomic.Bool
-	transitions int64 // out of the levels that were expanded in full
+	sighting    atomic.Pointer[sighting] // of trouble
+	transitions int64                    // out of the levels that were expanded in full
 
 	mu       sync.Mutex
 	tree     tree
-	next     []*chunk[S] // the level being found
-	spare    []*chunk[S]
+	next     []chunk[S] // the level being found
+	spare    [][]S
+	shelf    *shelf[S]
 	reported time.Time
 }
 
 // chunk is a part of a level: states with consecutive numbers.
 type chunk[S any] struct {
-	first  uint32
-	states []S
+	first, count uint32
+	states       []S   // nil if they are on the shelf
+	at           int64 // their place there
 }
 
 const (
@@ -52,13 +57,28 @@ func newSearch[S any](machine *model.Machine[S], watch *limits.Watch, options Op
 		table:    newTable(options.Workers, watch.Reserve),
 		reported: time.Now(),
 	}
-	if len(s.rules.leadsTo) > 0 {
+	allowance := cmp.Or(options.SpillAfter, watch.Memory()/8) / 2
+	if s.tree.shelf = newShelf[link](pageLinks, allowance, watch.Fail); !machine.Flat() {
+		allowance = math.MaxUint64
+	}
+	s.shelf = newShelf[S](chunkStates, allowance, watch.Fail)
+	if options.Exact {
+		s.exact = new(register)
+	}
+	if exhaustive := options.Walks == 0 && options.Follow == nil; exhaustive && len(s.rules.leadsTo) > 0 {
 		s.graph = newGraph()
+	} else {
+		s.reduced = exhaustive && !options.NoSymmetry && machine.Renamer() != nil
 	}
 	for range options.Workers {
 		s.workers = append(s.workers, newWorker(s))
 	}
 	return s
+}
+
+func (s *search[S]) close() {
+	s.shelf.close()
+	s.tree.shelf.close()
 }
 
 // run searches until no state is left, trouble is found or a limit is passed.
@@ -67,15 +87,14 @@ func (s *search[S]) run() {
 	for s.sealLevel() {
 		level := s.next
 		s.next = nil
-		inRanges(len(s.workers), len(level), 1, func(worker, i, _ int) {
-			if !s.stopped() {
-				s.workers[worker].expandChunk(level[i])
-			}
+		inRanges(len(s.workers), len(level), 1, func(worker, i, _ int) bool {
+			s.workers[worker].expandChunk(&level[i])
+			return !s.stopped()
 		})
 	}
 }
 
-func (s *search[S]) stopped() bool { return s.troubled.Load() || s.watch.Err() != nil }
+func (s *search[S]) stopped() bool { return s.sighting.Load() != nil || s.watch.Err() != nil }
 
 // sealLevel ends the level being found, and reports whether it is to be expanded.
 func (s *search[S]) sealLevel() bool {
@@ -94,38 +113,46 @@ func (s *search[S]) sealLevel() bool {
 	return true
 }
 
-// exchange adds a chunk to the level being found, and returns an empty one.
-func (s *search[S]) exchange(full *chunk[S], links []link) *chunk[S] {
+// exchange adds states to the level being found, and returns room for more.
+func (s *search[S]) exchange(states []S, links []link) []S {
+	found, room := chunk[S]{count: uint32(len(states)), states: states}, s.takeSpare()
+	switch {
+	case room != nil:
+	case s.shelf.allows():
+		room = make([]S, 0, cap(states))
+	default:
+		found.states, found.at, room = nil, s.shelf.put(states), states[:0]
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	full.first = s.tree.add(links)
-	s.next = append(s.next, full)
+	found.first = s.tree.add(links)
+	s.next = append(s.next, found)
 	if s.tree.count > maxStates {
 		s.watch.Fail(errors.New("there are more than 4.2 billion states, the most that one search can number"))
 	}
-	s.reportProgress()
-	if len(s.spare) == 0 {
-		return &chunk[S]{states: make([]S, 0, cap(full.states))}
-	}
-	empty := s.spare[len(s.spare)-1]
-	s.spare = s.spare[:len(s.spare)-1]
-	return empty
+	s.reportProgress(Progress{States: int64(s.tree.count), Depth: s.tree.depth()})
+	return room
 }
 
-func (s *search[S]) recycle(used *chunk[S]) {
-	used.states = used.states[:0]
+func (s *search[S]) takeSpare() (room []S) {
 	s.mu.Lock()
-	s.spare = append(s.spare, used)
+	defer s.mu.Unlock()
+	if last := len(s.spare) - 1; last >= 0 {
+		room, s.spare = s.spare[last], s.spare[:last]
+	}
+	return room
+}
+
+func (s *search[S]) recycle(used []S) {
+	s.mu.Lock()
+	s.spare = append(s.spare, used[:0])
 	s.mu.Unlock()
 }
 
-func (s *search[S]) reportProgress() {
+// reportProgress needs the lock.
+func (s *search[S]) reportProgress(progress Progress) {
 	if s.options.Progress != nil && time.Since(s.reported) >= progressEvery {
 		s.reported = time.Now()
-		s.options.Progress(Progress{States: int64(s.tree.count), Depth: s.tree.depth()})
+		s.options.Progress(progress)
 	}
-}
-
-func (s *search[S]) anyWorker(has func(*worker[S]) bool) bool {
-	return slices.ContainsFunc(s.workers, has)
 }

@@ -1,7 +1,9 @@
 package explore
 
 import (
-	"unsafe"
+	"sync"
+
+	"github.com/zeebo/xxh3"
 
 	"github.com/handoff-protocols/handoff/model"
 )
@@ -10,19 +12,37 @@ import (
 type stepper[S any] struct {
 	machine *model.Machine[S]
 	out     *model.Successors[S]
-	prints  []uint64 // one for each successor, once fingerprintAll has run
-	taken   []int    // for each move, how many successors it has made
-	scratch []byte
+	// prints has a fingerprint for each successor, or zero if its step changes nothing.
+	prints []uint64
+	taken  []int // for each move, how many successors it has made
+
+	renamer *model.Renamer[S] // if states that differ only in names share a fingerprint
+	exact   *register         // if fingerprints are given out rather than computed
+	keys    [2][]byte
 }
 
 func newStepper[S any](machine *model.Machine[S]) stepper[S] {
 	return stepper[S]{machine: machine, out: new(model.Successors[S]), taken: isolated[int](len(machine.Moves))}
 }
 
+// newStepper returns a stepper whose fingerprints are those of the search.
+func (s *search[S]) newStepper() stepper[S] {
+	x := newStepper(s.machine)
+	if x.exact = s.exact; s.reduced {
+		x.renamer = s.machine.Renamer()
+	}
+	return x
+}
+
 // isolated returns values that share no cache line with another goroutine's.
 func isolated[E bool | int](n int) []E { return make([]E, n+256)[128 : 128+n] }
 
-// add appends the successors of a state to those that are there.
+func (x *stepper[S]) reset() {
+	x.out.Reset()
+	x.prints = x.prints[:0]
+}
+
+// add appends the successors of a state to those that are there, without their fingerprints.
 func (x *stepper[S]) add(from *S) {
 	out, moves := x.out, x.machine.Moves
 	for i := range moves {
@@ -33,19 +53,71 @@ func (x *stepper[S]) add(from *S) {
 	}
 }
 
-func (x *stepper[S]) fingerprintAll() {
-	x.prints = x.machine.Fingerprints(x.prints[:0], x.out.States(), &x.scratch)
+// identify appends the fingerprints of the successors that were last added, and returns how many
+// of their steps change the state.
+func (x *stepper[S]) identify(from *S) (changes int) {
+	start, states := len(x.prints), x.out.States()
+	if x.renamer == nil && x.exact == nil && x.machine.Flat() {
+		x.prints, changes = x.machine.AppendHashes(x.prints, from, states[start:])
+		return changes
+	}
+	own := x.machine.Key(from, &x.keys[1])
+	for i := start; i < len(states); i++ {
+		var fp uint64
+		if key := x.machine.Key(&states[i], &x.keys[0]); string(key) != string(own) {
+			fp = x.printOf(&states[i], key)
+			changes++
+		}
+		x.prints = append(x.prints, fp)
+	}
+	return changes
 }
 
 func (x *stepper[S]) fingerprint(state *S) uint64 {
-	var one [1]uint64
-	return x.machine.Fingerprints(one[:0], unsafe.Slice(state, 1), &x.scratch)[0]
+	return x.printOf(state, x.machine.Key(state, &x.keys[0]))
 }
 
-// expand replaces the successors by those of one state, and returns them.
-func (x *stepper[S]) expand(from *S) []S {
-	x.out.Reset()
+func (x *stepper[S]) printOf(state *S, key []byte) uint64 {
+	if x.renamer != nil {
+		key = x.machine.Key(x.renamer.Canonical(state), nil)
+	}
+	if x.exact != nil {
+		return x.exact.number(key)
+	}
+	return model.Hash(key)
+}
+
+// expand replaces the successors by those of one state, and returns how many of their steps change it.
+func (x *stepper[S]) expand(from *S) (changes int) {
+	x.reset()
 	x.add(from)
-	x.fingerprintAll()
-	return x.out.States()
+	return x.identify(from)
+}
+
+// register keeps whole states, and gives each a number that no other has and that serves as its fingerprint.
+type register struct {
+	parts [registerParts]struct {
+		sync.Mutex
+		numbers map[string]uint64
+		_       [48]byte // keeps the next lock off this cache line
+	}
+}
+
+const registerParts = 256
+
+func (r *register) number(key []byte) uint64 {
+	index := xxh3.Hash(key) % registerParts
+	part := &r.parts[index]
+	part.Lock()
+	defer part.Unlock()
+	number, known := part.numbers[string(key)]
+	if !known {
+		if part.numbers == nil {
+			part.numbers = map[string]uint64{}
+		}
+		// An odd factor spreads the numbers over the table, and keeps them distinct and above zero.
+		number = (uint64(len(part.numbers)+1)*registerParts + index) * 0x9e3779b97f4a7c15
+		part.numbers[string(key)] = number
+	}
+	return number
 }

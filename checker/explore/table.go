@@ -10,51 +10,56 @@ import (
 // compare-and-swap. A fingerprint's top bits choose its bucket, so growing streams through memory in
 // order. Zero marks an empty slot.
 type table struct {
+	slots
+	workers int
+	reserve func(bytes uint64) bool
+
 	growing  sync.RWMutex // held for reading while slots are in use
-	slots    []uint64
-	shift    uint
 	reserved atomic.Int64 // fingerprints stored, plus those that batches under way may store
-	workers  int
-	reserve  func(bytes uint64) bool
+}
+
+// slots are a table's memory at one size.
+type slots struct {
+	prints []uint64
+	shift  uint
 }
 
 const (
 	firstTableBits = 10
 	bucketSlots    = 4
 	// Below this size a table grows fourfold, since memory is then cheaper than copying.
-	smallTableSlots = 1 << 22
+	smallTableSlots = 1 << 24
 )
 
 func newTable(workers int, reserve func(bytes uint64) bool) *table {
-	return &table{slots: make([]uint64, 1<<firstTableBits), shift: 64 - firstTableBits, workers: workers, reserve: reserve}
+	return &table{slots: slots{make([]uint64, 1<<firstTableBits), 64 - firstTableBits}, workers: workers, reserve: reserve}
 }
 
 // insertAll adds a batch of fingerprints and returns, in the memory of fresh, the positions of those
 // that were new. Zeros are skipped. If the table would outgrow the memory limit, it adds none, and
-// reserve has ended the search.
-func (t *table) insertAll(prints []uint64, fresh []int) []int {
+// reserve has ended the search. It returns the slots too, for prefetching the next batch.
+func (t *table) insertAll(prints []uint64, fresh []int) ([]int, slots) {
 	if !t.makeRoom(len(prints)) {
-		return fresh[:0]
+		return fresh[:0], slots{}
 	}
-	t.touch(prints)
-	absent := t.notInBucket(prints, slices.Grow(fresh, len(prints))[:len(prints)])
-	fresh = absent[:0]
+	s := t.slots
+	absent, count := s.notInBucket(prints, slices.Grow(fresh, len(prints))[:len(prints)]), 0
 	for _, i := range absent {
-		if insert(t.slots, bucketOf(prints[i], t.shift), prints[i]) {
-			fresh = append(fresh, i)
+		if absent[count] = i; s.insert(prints[i]) {
+			count++
 		}
 	}
 	t.growing.RUnlock()
-	t.reserved.Add(int64(len(fresh) - len(prints)))
-	return fresh
+	t.reserved.Add(int64(count - len(prints)))
+	return absent[:count], s
 }
 
 // notInBucket returns the positions of the fingerprints that are neither zero nor in their own
 // bucket. Most are there, and this finds them without a branch to mispredict.
-func (t *table) notInBucket(prints []uint64, positions []int) []int {
-	slots, shift, count := t.slots, t.shift, 0
+func (s slots) notInBucket(prints []uint64, positions []int) []int {
+	count := 0
 	for i, fp := range prints {
-		b := (*[bucketSlots]uint64)(slots[bucketOf(fp, shift):])
+		b := (*[bucketSlots]uint64)(s.prints[s.bucketOf(fp):])
 		nearest := min(fp, fp^atomic.LoadUint64(&b[0]), fp^atomic.LoadUint64(&b[1]),
 			fp^atomic.LoadUint64(&b[2]), fp^atomic.LoadUint64(&b[3]))
 		positions[count] = i
@@ -64,16 +69,16 @@ func (t *table) notInBucket(prints []uint64, positions []int) []int {
 }
 
 // bucketOf returns the slot at which the search for a fingerprint starts.
-func bucketOf(fp uint64, shift uint) uint64 { return fp >> (shift & 63) &^ (bucketSlots - 1) }
+func (s slots) bucketOf(fp uint64) uint64 { return fp >> (s.shift & 63) &^ (bucketSlots - 1) }
 
-func insert(slots []uint64, at, fp uint64) bool {
-	for {
-		switch held := atomic.LoadUint64(&slots[at]); {
+func (s slots) insert(fp uint64) bool {
+	for at := s.bucketOf(fp); ; {
+		switch held := atomic.LoadUint64(&s.prints[at]); {
 		case held == fp:
 			return false
 		case held != 0:
-			at = (at + 1) & uint64(len(slots)-1)
-		case atomic.CompareAndSwapUint64(&slots[at], 0, fp):
+			at = (at + 1) & uint64(len(s.prints)-1)
+		case atomic.CompareAndSwapUint64(&s.prints[at], 0, fp):
 			return true
 		}
 	}
@@ -94,7 +99,7 @@ func (t *table) makeRoom(n int) bool {
 	}
 }
 
-func (t *table) fits(prints int64) bool { return prints <= int64(len(t.slots)/4*3) }
+func (t *table) fits(prints int64) bool { return prints <= int64(len(t.prints)/4*3) }
 
 func (t *table) grow(needed int64) bool {
 	t.growing.Lock()
@@ -103,50 +108,64 @@ func (t *table) grow(needed int64) bool {
 		return true
 	}
 	bits := uint(1)
-	if len(t.slots) < smallTableSlots {
+	if len(t.prints) < smallTableSlots {
 		bits = 2
 	}
-	if !t.reserve(8 * uint64(len(t.slots)) << bits) {
+	if !t.reserve(8 * uint64(len(t.prints)) << bits) {
 		return false
 	}
-	old, slots, shift := t.slots, make([]uint64, len(t.slots)<<bits), t.shift-bits
-	useHugePages(slots)
-	inRanges(t.workers, len(old), 1<<16, func(_, from, to int) {
-		for _, fp := range old[from:to] {
-			if fp != 0 {
-				insert(slots, bucketOf(fp, shift), fp)
-			}
-		}
+	old, grown := t.prints, slots{make([]uint64, len(t.prints)<<bits), t.shift - bits}
+	useHugePages(grown.prints)
+	const share = 1 << 18
+	strays := make([][]uint64, len(old)/share+1)
+	inRanges(t.workers, len(old), share, func(_, from, to int) bool {
+		strays[from/share] = grown.fill(old[from:to], uint64(from)<<bits, uint64(to)<<bits)
 		release(old[from:to])
+		return true
 	})
-	t.slots, t.shift = slots, shift
+	for _, fp := range slices.Concat(strays...) {
+		grown.insert(fp)
+	}
+	t.slots = grown
 	return true
 }
 
+// fill stores fingerprints in a range of slots that no other goroutine uses, and returns those
+// that belong outside it.
+func (s slots) fill(prints []uint64, from, to uint64) (strays []uint64) {
+	clear(s.prints[from:to]) // a page that is read before it is written takes two faults
+	for _, fp := range prints {
+		if fp == 0 {
+			continue
+		}
+		at := s.bucketOf(fp)
+		for from <= at && at < to && s.prints[at] != 0 {
+			at++
+		}
+		if from <= at && at < to {
+			s.prints[at] = fp
+		} else {
+			strays = append(strays, fp)
+		}
+	}
+	return strays
+}
+
 // slotOf returns where a fingerprint is stored. It must be there, and the search must be over.
-func (t *table) slotOf(fp uint64) uint64 {
-	at := bucketOf(fp, t.shift)
-	for t.slots[at] != fp {
-		at = (at + 1) & uint64(len(t.slots)-1)
+func (s slots) slotOf(fp uint64) uint64 {
+	at := s.bucketOf(fp)
+	for s.prints[at] != fp {
+		at = (at + 1) & uint64(len(s.prints)-1)
 	}
 	return at
 }
 
 // replaceBySlots is slotOf for a batch.
-func (t *table) replaceBySlots(prints []uint64) {
+func (s slots) replaceBySlots(prints []uint64) {
 	for batch := range slices.Chunk(prints, batchSuccessors) {
-		t.touch(batch)
+		s.prefetch(batch)
 		for i, fp := range batch {
-			batch[i] = t.slotOf(fp)
+			batch[i] = s.slotOf(fp)
 		}
-	}
-}
-
-// touch loads the slots of a batch before any is probed, so that the processor waits for all the
-// cache misses together.
-func (t *table) touch(prints []uint64) {
-	slots, shift := t.slots, t.shift&63
-	for _, fp := range prints {
-		atomic.LoadUint64(&slots[fp>>shift])
 	}
 }

@@ -1,17 +1,26 @@
 package explore
 
+import "slices"
+
 // tree says how each state was first reached. The states themselves are not kept: any of them can
 // be made again from the initial one.
 //
 // States are numbered level by level, from 0 for the initial state.
 type tree struct {
-	pages [][]link
+	pages []page
+	shelf *shelf[link]
 	count uint32
 	ends  []uint32 // for each whole level, the number after its last state
 }
 
 // link says that a state is the nth successor of its parent.
 type link struct{ parent, nth uint32 }
+
+// page holds some links, or says where they are on the shelf.
+type page struct {
+	links []link
+	at    int64
+}
 
 const (
 	pageLinks = 1 << 12
@@ -23,15 +32,53 @@ func (t *tree) add(links []link) uint32 {
 	first := t.count
 	for len(links) > 0 {
 		if t.count%pageLinks == 0 {
-			t.pages = append(t.pages, make([]link, pageLinks))
+			t.turnPage()
 		}
-		n := copy(t.pages[t.count/pageLinks][t.count%pageLinks:], links)
+		n := copy(t.pages[t.count/pageLinks].links[t.count%pageLinks:], links)
 		links, t.count = links[n:], t.count+uint32(n)
 	}
 	return first
 }
 
-func (t *tree) link(state uint32) link { return t.pages[state/pageLinks][state%pageLinks] }
+func (t *tree) turnPage() {
+	if len(t.pages) == 0 || t.shelf.allows() {
+		t.pages = append(t.pages, page{links: make([]link, pageLinks)})
+		return
+	}
+	last := &t.pages[len(t.pages)-1]
+	links := last.links
+	*last = page{at: t.shelf.put(links)}
+	t.pages = append(t.pages, page{links: links})
+}
+
+// linkReader reads links for one goroutine. It keeps the latest page that it took from the shelf.
+type linkReader struct {
+	held page
+}
+
+func (r *linkReader) link(t *tree, state uint32) link {
+	p := t.pages[state/pageLinks]
+	if p.links != nil {
+		return p.links[state%pageLinks]
+	}
+	if r.held.links == nil || r.held.at != p.at {
+		r.held = page{slices.Grow(r.held.links[:0], pageLinks)[:pageLinks], p.at}
+		if !t.shelf.get(p.at, r.held.links) {
+			clear(r.held.links) // the search has been ended
+		}
+	}
+	return r.held.links[state%pageLinks]
+}
+
+// path returns which successor to take at each step from the initial state to another.
+func (t *tree) path(state uint32) (path []int) {
+	for reader := new(linkReader); state != 0; {
+		from := reader.link(t, state)
+		path, state = append(path, int(from.nth)), from.parent
+	}
+	slices.Reverse(path)
+	return path
+}
 
 func (t *tree) endLevel() { t.ends = append(t.ends, t.count) }
 

@@ -15,9 +15,9 @@ type walk[S any] struct {
 	steps []checker.Step
 }
 
-func newWalk[S any](machine *model.Machine[S]) *walk[S] {
-	w := &walk[S]{stepper: newStepper(machine), state: machine.Clone(&machine.Init)}
-	w.steps = []checker.Step{{Action: "Init", Changes: diff.Initial(machine.Fields(&w.state))}}
+func newWalk[S any](x stepper[S]) *walk[S] {
+	w := &walk[S]{stepper: x, state: x.machine.Clone(&x.machine.Init)}
+	w.steps = []checker.Step{{Action: "Init", Changes: diff.Initial(x.machine.Fields(&w.state))}}
 	return w
 }
 
@@ -33,9 +33,8 @@ func (w *walk[S]) takeFirst(wanted func(fp uint64) bool) bool {
 
 // takeChange takes the nth of the steps that change the state.
 func (w *walk[S]) takeChange(nth int) bool {
-	own := w.fingerprint(&w.state)
 	return w.takeFirst(func(fp uint64) bool {
-		if fp != own {
+		if fp != 0 {
 			nth--
 		}
 		return nth < 0
@@ -44,11 +43,37 @@ func (w *walk[S]) takeChange(nth int) bool {
 
 // take moves to the nth successor. The state must just have been expanded.
 func (w *walk[S]) take(nth int) {
-	next, way := &w.out.States()[nth], w.out.Ways()[nth]
-	move := &w.machine.Moves[way.Move]
-	changes := diff.Changes(w.machine.Fields(&w.state), w.machine.Fields(next))
-	w.steps = append(w.steps, traceStep(move.Describe(&w.state, int(way.Index)), changes))
-	w.state = *next
+	next := &w.out.States()[nth]
+	step := traceStep(w.describe(nth), diff.Changes(w.machine.Fields(&w.state), w.machine.Fields(next)))
+	step.Choice = slices.Index(w.lookalikes(step), nth)
+	w.steps, w.state = append(w.steps, step), *next
+}
+
+func (w *walk[S]) describe(nth int) model.Description {
+	way := w.out.Ways()[nth]
+	return w.machine.Moves[way.Move].Describe(&w.state, int(way.Index))
+}
+
+// lookalikes returns the successors whose steps have the same actor and action as a given one.
+func (w *walk[S]) lookalikes(step checker.Step) (found []int) {
+	for nth := range w.prints {
+		if told := w.describe(nth); told.Actor == step.Actor && told.Action == step.Action {
+			found = append(found, nth)
+		}
+	}
+	return found
+}
+
+// conclude ends the walk with the trouble in its last state, and reports whether there is any.
+func (w *walk[S]) conclude(rules *rulebook[S]) (checker.Result, bool) {
+	found, verdict := w.diagnose(&w.state, rules, make([]bool, len(w.machine.Rules))), checker.Violation
+	switch found.kind {
+	case broken:
+		w.take(found.nth)
+	case panicked:
+		verdict = checker.Error
+	}
+	return checker.Result{Verdict: verdict, Rule: found.rule, Reason: found.reason, Trace: w.steps}, found.kind != untroubled
 }
 
 func traceStep(told model.Description, changes []checker.Change) checker.Step {

@@ -1,26 +1,35 @@
 package explore
 
-import "github.com/handoff-protocols/handoff/model"
+import (
+	"fmt"
+	"slices"
+
+	"github.com/handoff-protocols/handoff/model"
+)
 
 // worker expands chunks of a level. It collects a batch of successors before it looks any up.
 type worker[S any] struct {
 	stepper[S]
 	search *search[S]
 
-	parents []parent[S] // whose successors are in the batch
-	fresh   []int       // the positions in the batch of new states
-	found   *chunk[S]
+	current uint32   // the number of the state being expanded
+	parents []parent // whose successors are in the batch
+	slots   slots    // of the table, as last seen
+	fresh   []int    // the positions in the batch of new states
+	found   []S
 	links   []link // one for each state in found
+	fetched []S    // from the shelf
 	edges   edgeRecorder
+	auditor auditor[S]
 
 	met         []bool // for each rule, whether the situation that it names was met
+	refusals    refusals
 	transitions int64
 	_           [128]byte // keeps the next worker off these cache lines
 }
 
 // parent is a state whose successors end at some position in the batch.
-type parent[S any] struct {
-	state  *S
+type parent struct {
 	number uint32
 	end    int
 }
@@ -28,13 +37,18 @@ type parent[S any] struct {
 const batchSuccessors = 256
 
 func newWorker[S any](s *search[S]) *worker[S] {
-	return &worker[S]{
-		stepper: newStepper(s.machine),
+	w := &worker[S]{
+		stepper: s.newStepper(),
 		search:  s,
-		found:   &chunk[S]{},
 		edges:   edgeRecorder{graph: s.graph},
+		auditor: newAuditor(s),
 		met:     isolated[bool](len(s.machine.Rules)),
 	}
+	if s.options.Coverage {
+		w.refusals = make(refusals, len(s.machine.Moves))
+		w.out.OnRefusal = func(guard string) { w.refusals.count(w.out.Move, guard) }
+	}
+	return w
 }
 
 // start makes the initial state the first level.
@@ -46,104 +60,101 @@ func (w *worker[S]) start() {
 
 func (w *worker[S]) expandChunk(c *chunk[S]) {
 	defer func() {
-		if recover() != nil { // it happens again, with a name and a path, when the level is diagnosed
-			w.search.troubled.Store(true)
+		if cause := recover(); cause != nil { // it happens again, with a name, when the level is diagnosed
+			w.sight(w.current, fmt.Sprint(cause))
 		}
 	}()
-	for i := range c.states {
-		w.add(&c.states[i])
-		w.parents = append(w.parents, parent[S]{&c.states[i], c.first + uint32(i), w.out.Len()})
-		if w.out.Len() >= batchSuccessors || i == len(c.states)-1 {
+	states := w.fetch(c)
+	for i := range states {
+		w.current = c.first + uint32(i)
+		w.expandState(&states[i])
+		if i == 0 || w.current < auditedStates || w.renamer != nil {
+			w.audit(&states[i], i == 0)
+		}
+		if w.out.Len() >= batchSuccessors || i == len(states)-1 {
 			w.flush()
 		}
 	}
-	w.edges.endBlock(c.first)
-	w.search.recycle(c)
+	if w.edges.endBlock(c.first); c.states != nil {
+		w.search.recycle(c.states)
+	}
 }
 
-// flush checks the batch and keeps its new states.
-func (w *worker[S]) flush() {
-	w.fingerprintAll()
-	sound, start := len(w.out.Breaches()) == 0, 0
-	for _, p := range w.parents {
-		sound = w.checkSteps(p, start) && sound
-		start = p.end
+func (w *worker[S]) fetch(c *chunk[S]) []S {
+	if c.states != nil {
+		return c.states
 	}
-	w.fresh = w.search.table.insertAll(w.prints, w.fresh[:0])
-	if !w.keepFresh() || !sound {
-		w.search.troubled.Store(true)
+	w.fetched = slices.Grow(w.fetched[:0], chunkStates)[:c.count]
+	if !w.search.shelf.get(c.at, w.fetched) {
+		return nil
 	}
-	w.parents = w.parents[:0]
-	w.out.Reset()
+	w.search.shelf.discard(c.at)
+	return w.fetched
 }
 
-// checkSteps reports whether the steps from one parent keep the rules. It zeroes the fingerprint of
-// each step that changes nothing.
-func (w *worker[S]) checkSteps(p parent[S], start int) bool {
-	rules := &w.search.rules
-	own, prints := w.fingerprint(p.state), w.prints[start:p.end]
-	changes := 0
-	for i, fp := range prints {
-		var keep uint64
-		if fp != own {
-			keep = 1
-		}
-		prints[i] = fp * keep
-		changes += int(keep)
+// expandState adds the successors of a state to the batch, and checks the steps to them.
+func (w *worker[S]) expandState(state *S) {
+	start, rules := w.out.Len(), &w.search.rules
+	w.add(state)
+	changes := w.identify(state)
+	w.slots.prefetch(w.prints[start:])
+	w.parents, w.transitions = append(w.parents, parent{w.current, w.out.Len()}), w.transitions+int64(changes)
+
+	if rules.meetIn(state, w.met); w.search.graph != nil {
+		w.recordEdges(state, start)
 	}
-	w.transitions += int64(changes)
-	rules.meetIn(p.state, w.met)
-	if w.search.graph != nil {
-		w.recordEdges(p, own, start)
+	if len(w.out.Breaches()) > 0 || changes == 0 && !w.isDone(state) ||
+		len(rules.everyStep)+len(rules.someStep) > 0 && !w.checkSteps(state, start) {
+		w.sight(w.current, "")
 	}
-	if changes == 0 {
-		return w.machine.Done != nil && w.machine.Done(p.state)
-	}
-	if len(rules.everyStep)+len(rules.someStep) == 0 {
-		return true
-	}
-	for i, fp := range prints {
-		if next := &w.out.States()[start+i]; fp != 0 {
-			if rules.brokenAcross(p.state, next) != "" {
+}
+
+func (w *worker[S]) checkSteps(from *S, start int) bool {
+	rules, states := &w.search.rules, w.out.States()
+	for i := start; i < len(states); i++ {
+		if w.prints[i] != 0 {
+			if rules.brokenAcross(from, &states[i]) != "" {
 				return false
 			}
-			rules.meetAcross(p.state, next, w.met)
+			rules.meetAcross(from, &states[i], w.met)
 		}
 	}
 	return true
 }
 
-func (w *worker[S]) recordEdges(p parent[S], own uint64, start int) {
-	for i, way := range w.out.Ways()[start:p.end] {
+func (w *worker[S]) recordEdges(from *S, start int) {
+	for i, way := range w.out.Ways()[start:] {
 		if fp := w.prints[start+i]; fp != 0 {
 			move, class := &w.machine.Moves[way.Move], unfair
 			if move.Fairness != model.Unfair {
-				class = w.edges.classOf(classKey{move.Identity(p.state, int(way.Index)), uint64(way.Move)}, move.Fairness)
+				class = w.edges.classOf(classKey{move.Identity(from, int(way.Index)), uint64(way.Move)}, move.Fairness)
 			}
 			w.edges.addEdge(fp, class)
 		}
 	}
-	w.edges.endState(own, w.search.rules.obligationsIn(p.state, w.met))
+	w.edges.endState(w.fingerprint(from), w.search.rules.obligationsIn(from, w.met))
 }
 
-// keepFresh adds the batch's new states to the next level, and reports whether they keep the rules.
-func (w *worker[S]) keepFresh() bool {
+// flush looks the batch up, and adds its new states to the next level if they keep the rules.
+func (w *worker[S]) flush() {
+	w.fresh, w.slots = w.search.table.insertAll(w.prints, w.fresh[:0])
 	states, parents, start := w.out.States(), w.parents, 0
 	for _, i := range w.fresh {
 		for i >= parents[0].end {
 			start, parents = parents[0].end, parents[1:]
 		}
 		if w.search.rules.brokenIn(&states[i]) != "" {
-			return false
+			w.sight(parents[0].number, "")
+			break
 		}
 		w.keep(&states[i], link{parents[0].number, uint32(i - start)})
 	}
-	return true
+	w.parents = w.parents[:0]
+	w.reset()
 }
 
 func (w *worker[S]) keep(state *S, from link) {
-	w.found.states = append(w.found.states, *state)
-	w.links = append(w.links, from)
+	w.found, w.links = append(w.found, *state), append(w.links, from)
 	if len(w.links) == chunkStates {
 		w.handOver()
 	}
@@ -152,7 +163,11 @@ func (w *worker[S]) keep(state *S, from link) {
 // handOver adds the states found so far to the next level.
 func (w *worker[S]) handOver() {
 	if len(w.links) > 0 {
-		w.found = w.search.exchange(w.found, w.links)
-		w.links = w.links[:0]
+		w.found, w.links = w.search.exchange(w.found, w.links), w.links[:0]
 	}
+}
+
+// sight ends the search, for trouble in a state or with a step from it.
+func (w *worker[S]) sight(state uint32, failure string) {
+	w.search.sighting.CompareAndSwap(nil, &sighting{state: state, failure: failure})
 }

@@ -65,7 +65,7 @@ type Memory struct {
 type Round struct {
 	Promised model.Set[Acceptor] // who sent 1b
 	Voted    model.Set[Acceptor] // who sent 2b
-	Reports  [acceptors]Vote     // the last vote in each 1b
+	Reports  [acceptors]Vote     `index:"Acceptor"` // the last vote in each 1b
 	Opened   bool                // 1a was sent
 	Proposal Value               // the value in 2a
 }
@@ -73,7 +73,7 @@ type Round struct {
 // State is the whole system.
 type State struct {
 	Rounds    [maxBallots]Round // ballot 1 is first
-	Acceptors [acceptors]Memory
+	Acceptors [acceptors]Memory `index:"Acceptor"`
 }
 
 // Turn is an acceptor's part in a ballot.
@@ -109,7 +109,8 @@ func Spec(b Bounds) model.Spec[State] {
 			model.Always("at most one value is chosen", func(s *State) bool { return s.chosen().Len() <= 1 }),
 			model.Sometimes("a value is chosen", func(s *State) bool { return s.chosen().Len() > 0 }),
 		),
-		Done: func(s *State) bool { return s.round(Ballot(b.Ballots)).Voted.Len() == acceptors },
+		Done:       func(s *State) bool { return s.round(Ballot(b.Ballots)).Voted.Len() == acceptors },
+		Symmetries: model.Symmetries(model.Interchangeable(model.Range[Acceptor](acceptors)...), model.Interchangeable(X, Y)),
 	}
 }
 

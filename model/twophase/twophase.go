@@ -57,8 +57,8 @@ type State struct {
 	SentCommit   bool
 	SentAbort    bool
 	Coordinator  Status
-	Count        uint8 // how many of Managers take part
-	Managers     [12]Status
+	Count        uint8      // how many of Managers take part
+	Managers     [12]Status `index:"Manager"`
 }
 
 // Spec returns two-phase commit within some bounds.
@@ -84,7 +84,8 @@ func Spec(b Bounds) model.Spec[State] {
 			model.Always("no manager is committed while another is aborted", (*State).agreed),
 			model.Sometimes("every manager commits", (*State).allCommitted),
 		),
-		Done: (*State).allDecided,
+		Done:       (*State).allDecided,
+		Symmetries: model.Symmetries(model.Interchangeable(managers...)),
 	}
 }
 

@@ -2,6 +2,7 @@ package retrytakeover
 
 import (
 	"github.com/handoff-protocols/handoff/model"
+	"github.com/handoff-protocols/handoff/spec/register"
 	"github.com/handoff-protocols/handoff/spec/retry"
 	"github.com/handoff-protocols/handoff/spec/takeover"
 )
@@ -28,6 +29,7 @@ func (s *State) Run(t *model.Step, at At[retry.Ending]) {
 			s.Session.Forget(t, below)
 		}
 		s.Session.Run(t, at.Entry)
+		s.Copies[at.Group].Value.Push(register.Call(at.Entry.Call))
 		s.write(t, at.Group)
 	}
 }
@@ -56,7 +58,7 @@ func (s *State) Expire(t *model.Step, id takeover.GroupID) {
 
 // load makes a group's copy the record that retry's actions work on.
 func (s *State) load(t *model.Step, id takeover.GroupID) bool {
-	s.Session.Record = s.Copies[id]
+	s.Session.Record = s.Copies[id].Record
 	return t.Need("the group serves", s.serves(id))
 }
 
@@ -67,7 +69,7 @@ func (s *State) loadIfAsked(t *model.Step, id takeover.GroupID) bool {
 func (s *State) write(t *model.Step, id takeover.GroupID) {
 	s.Shard.AdmitWrite(t, id)
 	s.Shard.ApplyWrite(t, id)
-	if s.Copies[id] = s.Session.Record; s.Shard.Groups[id].Phase == takeover.Sending {
+	if s.Copies[id].Record = s.Session.Record; s.Shard.Groups[id].Phase == takeover.Sending {
 		s.Stream[s.Shard.Groups[id].Held] = s.Copies[id]
 	}
 }

@@ -9,6 +9,8 @@
 //
 // Every promise of either spec still holds. In particular, a mutation that one group has applied is
 // never applied by another, its retry gets the original result, and a move leaves no call in doubt.
+// All told, the shard behaves as one linearizable register to which each call appends exactly once,
+// or not at all: every step is checked against that much simpler spec.
 //
 // # Assumed and left out
 //
@@ -75,7 +77,7 @@ func Spec(b Bounds) model.Spec[State] {
 		Name:    "retry-takeover",
 		Init:    State{Shard: moves.Init, Session: calls.Init},
 		Actions: slices.Concat(own, inherited),
-		Rules:   slices.Concat(session.Rules, shard.Rules, rules()),
+		Rules:   slices.Concat(session.Rules, shard.Rules, rules(b)),
 		Done:    func(s *State) bool { return shard.Done(s) && session.Done(s) },
 	}
 }

@@ -2,13 +2,16 @@ package retrytakeover
 
 import (
 	"github.com/handoff-protocols/handoff/model"
+	"github.com/handoff-protocols/handoff/spec/register"
 	"github.com/handoff-protocols/handoff/spec/retry"
 	"github.com/handoff-protocols/handoff/spec/takeover"
 )
 
 // rules add to those of the two parts. The shard is created at the first group.
-func rules() []model.Rule[State] {
+func rules(b Bounds) []model.Rule[State] {
 	return model.Rules(
+		model.Refines(OneRegister, register.Spec(b.Calls), (*State).asRegister),
+
 		model.SomeStep("the destination repeats a result that the source committed", repeatedElsewhere),
 		model.SomeStep("a result moves in a mutation, behind the snapshot", resultInMutation),
 		model.SomeStep("a session that was opened at the source runs a mutation at the destination", ranElsewhere),

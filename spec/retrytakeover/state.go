@@ -2,6 +2,7 @@ package retrytakeover
 
 import (
 	"github.com/handoff-protocols/handoff/model"
+	"github.com/handoff-protocols/handoff/spec/register"
 	"github.com/handoff-protocols/handoff/spec/retry"
 	"github.com/handoff-protocols/handoff/spec/takeover"
 )
@@ -11,12 +12,18 @@ type State struct {
 	Shard   takeover.State // as in takeover, where a copy is the number of writes that it holds
 	Session retry.State    // as in retry; its Record is the one that a group last worked on
 
-	Copies [3]retry.Record // the session's item in each group's copy
-	// Stream is the item as each write left it, from the snapshot on, by the number of the write.
-	Stream [8]retry.Record
+	Copies [3]Items // in each group's copy
+	// Stream is the items as each write left them, from the snapshot on, by the number of the write.
+	Stream [8]Items
 
 	Route takeover.GroupID // where the client believes the shard to be
 	Asked model.Set[uint8] // the groups that it has sent to
+}
+
+// Items are what the shard holds.
+type Items struct {
+	retry.Record                // the session
+	Value        register.Value // a key to which each mutation appends its number
 }
 
 // At is an entry in the log of one group.

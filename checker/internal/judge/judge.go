@@ -131,7 +131,7 @@ func (j *Judge[S]) brokenRule(after *S) string {
 	for i := range j.Machine.Rules {
 		rule := &j.Machine.Rules[i]
 		if rule.Kind == model.AlwaysRule && !rule.Holds(after) ||
-			rule.Kind == model.EveryStepRule && j.Changed && !rule.Across(&j.Before, after) {
+			(rule.Kind == model.EveryStepRule || rule.Kind == model.RefinesRule) && j.Changed && !rule.Across(&j.Before, after) {
 			return rule.Name
 		}
 	}

@@ -39,6 +39,9 @@ func Start(parent context.Context, limits checker.Limits) *Watch {
 	return w
 }
 
+// Memory returns the limit on memory.
+func (w *Watch) Memory() uint64 { return w.memory }
+
 // Stop ends the watch and its context.
 func (w *Watch) Stop() { w.cancel(context.Canceled) }
 
