@@ -79,6 +79,7 @@ type Result struct {
 	Transitions int64            `json:"transitions,omitempty"`
 	Depth       int              `json:"depth,omitempty"`
 	Collision   float64          `json:"collision,omitempty"` // the chance that two states shared a fingerprint
+	Exact       bool             `json:"exact,omitempty"`     // whole states were compared
 	Symmetry    string           `json:"symmetry,omitempty"`  // the identifiers up to whose names states were counted
 	Coverage    []ActionCoverage `json:"coverage,omitempty"`
 	Unreached   []string         `json:"unreached,omitempty"` // actions never taken and sometimes rules never met

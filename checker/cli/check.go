@@ -1,11 +1,15 @@
 package cli
 
 import (
+	"bytes"
 	"fmt"
+	"io"
+	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/handoff-protocols/handoff/checker"
 	"github.com/handoff-protocols/handoff/checker/explore"
 	"github.com/handoff-protocols/handoff/checker/protocol"
 	"github.com/handoff-protocols/handoff/checker/report"
@@ -17,6 +21,9 @@ type exploration struct {
 	*App
 	set     map[string]int
 	options explore.Options
+
+	symmetry, coverage bool
+	history            string
 }
 
 func (e *exploration) workerFlags(cmd *cobra.Command) {
@@ -30,13 +37,38 @@ func (e *exploration) boundFlags(cmd *cobra.Command) {
 	cmd.Flags().Lookup("set").DefValue = ""
 }
 
-func (e *exploration) coverageFlag(cmd *cobra.Command) {
-	cmd.Flags().BoolVar(&e.options.AllowUnreached, "allow-unreached", false, "pass even if the bounds leave an action or a situation unreached")
+// searchFlags adds the flags of a command that runs one exploration.
+func (e *exploration) searchFlags(cmd *cobra.Command) {
+	e.boundFlags(cmd)
+	flags := cmd.Flags()
+	flags.BoolVar(&e.options.AllowUnreached, "allow-unreached", false, "pass even if the bounds leave an action or a situation unreached")
+	flags.BoolVar(&e.coverage, "coverage", false, "count how often each action is taken and each guard refuses")
+	flags.BoolVar(&e.options.Exact, "exact", false, "compare whole states rather than fingerprints, which takes more time and memory")
+	flags.IntVar(&e.options.Walks, "walks", 0, "take `N` random walks instead of visiting every state; this never passes")
+	flags.IntVar(&e.options.WalkSteps, "walk-steps", explore.DefaultWalkSteps, "the most steps in a walk")
+	flags.Uint64Var(&e.options.Seed, "seed", 0, "seed of the walks")
+	flags.StringVar(&e.history, "history", "", "save a counterexample to `FILE`, for replay")
+}
+
+// finish prints the result of one exploration, and saves its trace if that was asked for.
+func (e *exploration) finish(result checker.Result, save func(io.Writer) error) error {
+	err := e.Print(result)
+	if err == nil && e.coverage && !e.JSON {
+		err = e.WriteText(report.Coverage(result.Coverage))
+	}
+	if err != nil || e.history == "" || len(result.Trace) == 0 {
+		return err
+	}
+	var history bytes.Buffer
+	if err := save(&history); err != nil {
+		return err
+	}
+	return os.WriteFile(e.history, history.Bytes(), 0o666)
 }
 
 // start returns the options for one exploration, and a function to call before its result is printed.
 func (e *exploration) start(subject string) (explore.Options, func()) {
-	e.options.Limits = e.Limits
+	e.options.Limits, e.options.Coverage = e.Limits, e.coverage || e.page != ""
 	return e.showProgress(subject, e.options)
 }
 
@@ -50,17 +82,16 @@ func (a *App) checkCommand() *cobra.Command {
   handoff check takeover --bug MB-17766`,
 	}, func(cmd *cobra.Command, p protocol.Protocol) error {
 		options, done := e.start(p.Name)
-		variant.Set = e.set
+		variant.Set, options.NoSymmetry = e.set, !e.symmetry
 		result := p.Check(cmd.Context(), variant, options)
 		done()
-		return a.Print(result)
+		return e.finish(result, func(out io.Writer) error { return p.SaveCheck(out, result, variant) })
 	})
 	cmd.Long = cmd.Short + ".\n" + listBounds(protocols, func(p protocol.Protocol) []model.Bound { return p.Bounds })
-	e.boundFlags(cmd)
-	e.coverageFlag(cmd)
+	e.searchFlags(cmd)
 	cmd.Flags().StringVar(&variant.Bug, "bug", "", "put in the known bug with this `ID`; see \"handoff bugs\"")
 	cmd.Flags().StringArrayVar(&variant.Waive, "waive", nil, "ignore one guard, given as `'Action: guard'`")
-	cmd.Flags().Bool("symmetry", true, "allow symmetry reduction; no spec declares a symmetry, so every count is unreduced")
+	cmd.Flags().BoolVar(&e.symmetry, "symmetry", true, "visit one of the states that differ only in interchangeable identifiers")
 	return cmd
 }
 
@@ -74,11 +105,10 @@ func (a *App) exploreCommand() *cobra.Command {
 		options, done := e.start(p.Name)
 		result := p.Explore(cmd.Context(), e.set, options)
 		done()
-		return a.Print(result)
+		return e.finish(result, func(out io.Writer) error { return p.SaveExplore(out, result) })
 	})
 	cmd.Long = cmd.Short + ".\n" + listBounds(protocols, func(p protocol.Protocol) []model.Bound { return p.Cores.Bounds })
-	e.boundFlags(cmd)
-	e.coverageFlag(cmd)
+	e.searchFlags(cmd)
 	return cmd
 }
 

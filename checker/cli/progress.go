@@ -36,7 +36,11 @@ func (a *App) showProgress(subject string, options explore.Options) (explore.Opt
 	show, done := a.Progress()
 	show(subject)
 	options.Progress = func(p explore.Progress) {
-		show(fmt.Sprintf("%s: %s states, depth %d", subject, humanize.Comma(p.States), p.Depth))
+		if p.Walks > 0 {
+			show(fmt.Sprintf("%s: %s walks", subject, humanize.Comma(p.Walks)))
+		} else {
+			show(fmt.Sprintf("%s: %s states, depth %d", subject, humanize.Comma(p.States), p.Depth))
+		}
 	}
 	return options, done
 }

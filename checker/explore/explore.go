@@ -151,7 +151,8 @@ func (s *search[S]) explain(seen *sighting) checker.Result {
 // withCounts counts only whole levels, so that a search that stops early counts the same every time.
 func (s *search[S]) withCounts(result checker.Result) checker.Result {
 	result.States, result.Depth, result.Transitions = int64(s.tree.settled()), s.tree.depth(), s.transitions
-	if states := float64(result.States); s.exact == nil {
+	if result.Exact = s.options.Exact; !result.Exact {
+		states := float64(result.States)
 		result.Collision = states * (states - 1) / (1 << 65)
 	}
 	switch names := s.machine.Renamer(); {

@@ -38,5 +38,5 @@ func (p Protocol) Explore(ctx context.Context, set map[string]int, options explo
 	if p.Cores == nil {
 		return checker.Result{Subject: p.Name, Verdict: checker.Unknown, Reason: "nothing to check: the protocol has no cores"}
 	}
-	return p.withReplay(p.Cores.explore(ctx, set, options), "explore", Variant{Set: set})
+	return p.withReplay(p.Cores.explore(ctx, set, options), ofCores, Variant{Set: set}, options)
 }

@@ -30,5 +30,6 @@ func ReplayOptions(protocols ...Protocol) (options replay.Options) {
 	for _, p := range protocols {
 		options.Specs, options.Models = append(options.Specs, p.Specs...), append(options.Models, p.Models...)
 	}
+	options.Follow = follower(protocols)
 	return options
 }

@@ -8,7 +8,6 @@ import (
 	"context"
 	"fmt"
 	"iter"
-	"maps"
 	"slices"
 	"strings"
 
@@ -16,7 +15,6 @@ import (
 	"github.com/handoff-protocols/handoff/checker/conform"
 	"github.com/handoff-protocols/handoff/checker/explore"
 	"github.com/handoff-protocols/handoff/checker/replay"
-	"github.com/handoff-protocols/handoff/checker/report"
 	"github.com/handoff-protocols/handoff/checker/review"
 	"github.com/handoff-protocols/handoff/model"
 )
@@ -75,7 +73,7 @@ func New[S, B any](d model.Definition[S, B], folder string) Protocol {
 
 // Check explores the spec, or a variant of it.
 func (p Protocol) Check(ctx context.Context, v Variant, options explore.Options) checker.Result {
-	result := p.withReplay(p.check(ctx, v, options), "check", v)
+	result := p.withReplay(p.check(ctx, v, options), ofSpec, v, options)
 	if i := slices.IndexFunc(p.Bugs, func(bug Bug) bool { return strings.EqualFold(bug.ID, v.Bug) }); i >= 0 {
 		result.Notes = append(result.Notes, p.Bugs[i].ID+": "+p.Bugs[i].Story)
 	}
@@ -92,7 +90,23 @@ func (d typed[S, B]) check(ctx context.Context, v Variant, options explore.Optio
 	if err != nil {
 		return checker.Result{Verdict: checker.Error, Reason: err.Error()}
 	}
-	return withBounds(explore.Spec(ctx, variant, options), bounds)
+	result := explore.Spec(ctx, variant, options)
+	d.addIdleGuards(result.Coverage)
+	return withBounds(result, bounds)
+}
+
+// addIdleGuards adds the guards that never refused, which only the spec's source can tell of.
+func (d typed[S, B]) addIdleGuards(coverage []checker.ActionCoverage) {
+	if len(coverage) == 0 {
+		return
+	}
+	guards, _ := review.GuardNames(d.Definition) // none without a Source
+	for _, name := range guards {
+		action, guard, _ := strings.Cut(name, ": ")
+		if i := slices.IndexFunc(coverage, func(c checker.ActionCoverage) bool { return c.Action == action }); i >= 0 {
+			coverage[i].Refusals[guard] += 0
+		}
+	}
 }
 
 func (d typed[S, B]) Guards(ctx context.Context, set map[string]int, options explore.Options) iter.Seq[review.Removal] {
@@ -131,25 +145,6 @@ func withBounds[B any](result checker.Result, bounds B) checker.Result {
 	for _, bound := range mustList(bounds) {
 		result.Bounds[bound.Name] = bound.Value
 	}
-	return result
-}
-
-// withReplay names a result and, to a violation, adds the command that finds it again.
-func (p Protocol) withReplay(result checker.Result, verb string, v Variant) checker.Result {
-	if result.Subject = p.Name; result.Verdict != checker.Violation {
-		return result
-	}
-	command := []string{p.Program, verb, p.Name}
-	if v.Bug != "" {
-		command = append(command, "--bug", v.Bug)
-	}
-	for _, guard := range v.Waive {
-		command = append(command, "--waive", guard)
-	}
-	for _, name := range slices.Sorted(maps.Keys(v.Set)) {
-		command = append(command, "--set", fmt.Sprintf("%s=%d", name, v.Set[name]))
-	}
-	result.Replay = report.Command(command...)
 	return result
 }
 

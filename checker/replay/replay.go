@@ -29,6 +29,8 @@ type Options struct {
 	Format  histories.Format
 	// Specs judge the protocol steps. A step that has no spec here is never ok.
 	Specs []conform.Spec
+	// Follow judges a counterexample that an exploration saved.
+	Follow Follower
 	// Limits cover reading and both checks together.
 	Limits checker.Limits
 }
@@ -73,8 +75,13 @@ func (o Options) readAndCheck(watch *limits.Watch, read reader) Report {
 		return whole(checker.Error, err.Error())
 	}
 	steps, judging := conform.New(o.Specs...), true
+	var saved []checker.Step
 	history, err := await(watch, read, histories.ReadOptions{Format: o.Format, Step: func(at histories.Position, step histories.Step) {
-		judging = judging && steps.Step(at, step) // reading goes on, since a gap would void the verdict
+		if step.Instance == counterexampleInstance {
+			saved = append(saved, savedStep(at, step))
+		} else {
+			judging = judging && steps.Step(at, step) // reading goes on, since a gap would void the verdict
+		}
 	}})
 	switch {
 	case err != nil && watch.Err() != nil:
@@ -83,6 +90,8 @@ func (o Options) readAndCheck(watch *limits.Watch, read reader) Report {
 		return whole(checker.Error, err.Error())
 	case len(history.Gaps) > 0:
 		return whole(checker.Unknown, "events are missing, so no verdict would hold:\n"+strings.Join(history.Gaps, "\n"))
+	case isCounterexample(history, saved):
+		return o.followCounterexample(watch, history, saved)
 	}
 	hasOperations := len(history.Operations) > 0
 	report := Report{Result: o.checkOperations(watch, history), Conformance: steps.Result()}

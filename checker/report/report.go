@@ -31,7 +31,7 @@ func Text(r checker.Result) string {
 	b.WriteString("\n")
 	paragraph(&b, "bounds: ", Bounds(r.Bounds))
 	if r.Verdict == checker.OK && r.States > 0 {
-		paragraph(&b, "", fmt.Sprintf("chance that a fingerprint collision hid a state: %.1g", r.Collision))
+		paragraph(&b, "", Assumptions(r))
 	}
 	paragraph(&b, "broken: ", r.Rule)
 	paragraph(&b, "", r.Reason)
@@ -45,6 +45,18 @@ func Text(r checker.Result) string {
 	}
 	paragraph(&b, "replay: ", r.Replay)
 	return b.String()
+}
+
+// Assumptions says how an exploration told states apart.
+func Assumptions(r checker.Result) string {
+	text := fmt.Sprintf("chance that a fingerprint collision hid a state: %.1g", r.Collision)
+	if r.Exact {
+		text = "whole states were compared, so no collision can have hidden one"
+	}
+	if r.Symmetry != "" {
+		text += "\nsymmetry: one state for all renamings of " + r.Symmetry + ", each tested under some of them"
+	}
+	return text
 }
 
 // Columns returns rows of text, aligned.

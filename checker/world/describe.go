@@ -21,7 +21,6 @@ func (e *explorer[M]) describe(ev event) model.Description {
 	}
 	if ev.arrives != 0 {
 		step.Receives = []model.Envelope{e.envelope(ev.arrives)}
-		step.Action = "receives " + step.Receives[0].Text
 	}
 	switch {
 	case ev.crash != nil:

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync/atomic"
 
 	"github.com/handoff-protocols/handoff/checker"
 	"github.com/handoff-protocols/handoff/checker/explore"
@@ -23,6 +24,8 @@ type explorer[M any] struct {
 	messages pool[message[M]]
 	labels   pool[struct{}]
 	scripts  pool[struct{}]
+
+	tried atomic.Int64 // outcomes worked out
 }
 
 type instance struct {
@@ -40,7 +43,13 @@ func Explore[M any](ctx context.Context, w World[M], options explore.Options) ch
 	lenient := options
 	lenient.AllowUnreached = true
 	result := explore.Machine(ctx, machine, lenient)
-	if result.Verdict != checker.OK {
+	if result.Coverage != nil { // of the specs' actions, not of the world's few moves
+		result.Coverage = nil
+		for _, r := range e.referees {
+			result.Coverage = append(result.Coverage, r.coverage()...)
+		}
+	}
+	if result.Verdict != checker.OK || options.Follow != nil {
 		return result
 	}
 	var unreached []string

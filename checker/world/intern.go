@@ -4,32 +4,29 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
-
-	"github.com/zeebo/xxh3"
 )
 
-// pool numbers distinct values, so that a state of the world is a few small integers. Values are
-// told apart by 128-bit hashes of their keys. Reading takes no lock.
+// pool numbers distinct values, so that a state of the world is a few small integers.
+// Reading takes no lock.
 type pool[V any] struct {
 	mu      sync.Mutex
-	numbers map[xxh3.Uint128]uint32
+	numbers map[string]uint32
 	values  atomic.Pointer[[]*V]
 }
 
 // number returns the number of a key, making its value if it is new.
 func (p *pool[V]) number(key []byte, create func() *V) uint32 {
-	hash := xxh3.Hash128(key)
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	number, known := p.numbers[hash]
+	number, known := p.numbers[string(key)]
 	if !known {
 		if p.numbers == nil {
-			p.numbers = map[xxh3.Uint128]uint32{}
+			p.numbers = map[string]uint32{}
 			p.values.Store(new([]*V))
 		}
 		values := append(*p.values.Load(), create())
 		number = uint32(len(values) - 1)
-		p.numbers[hash] = number
+		p.numbers[string(key)] = number
 		p.values.Store(&values)
 	}
 	return number

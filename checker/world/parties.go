@@ -98,7 +98,7 @@ func (e *explorer[M]) delivery(s *state, p packet) *outcome {
 	m := e.message(p)
 	from := e.parties[m.to].at(s.parties[m.to])
 	return from.deliveries.get(uint32(p&^astray), func() *outcome {
-		return e.try(outcome{party: m.to, budget: noBudget}, from, func(party Party[M], out *Out[M]) {
+		return e.try(outcome{party: m.to, name: fmt.Sprint("receives ", m.value), budget: noBudget}, from, func(party Party[M], out *Out[M]) {
 			party.Receive(deep.Clone(m.value), out)
 			out.skipped = false
 		})
@@ -107,9 +107,29 @@ func (e *explorer[M]) delivery(s *state, p packet) *outcome {
 
 const maxPrompts = 100
 
-// try runs a step on a clone of a party, and then its Prompt steps unless it is already behind with
-// them. It returns nil if the step was skipped.
+// The first outcomes, and later one in so many, are worked out twice.
+const auditEvery = 64
+
+// try returns the outcome of a step, or nil if the step was skipped.
 func (e *explorer[M]) try(o outcome, from *partyState[M], do func(Party[M], *Out[M])) *outcome {
+	done := e.tryOnce(o, from, do)
+	if n := e.tried.Add(1); (n < 16*auditEvery || n%auditEvery == 0) && !done.equals(e.tryOnce(o, from, do)) {
+		panic(fmt.Sprintf("%s is not deterministic: it gave two results for the step %q. Does it range over a map?", e.world.Parties[o.party].Name, o.name))
+	}
+	return done
+}
+
+func (o *outcome) equals(other *outcome) bool {
+	if o == nil || other == nil {
+		return o == other
+	}
+	sameScript := func(a, b script) bool { return a.number == b.number }
+	return o.next == other.next && slices.Equal(o.sent, other.sent) && slices.EqualFunc(o.scripts, other.scripts, sameScript)
+}
+
+// tryOnce runs a step on a clone of a party, and then its Prompt steps unless it is already behind with
+// them.
+func (e *explorer[M]) tryOnce(o outcome, from *partyState[M], do func(Party[M], *Out[M])) *outcome {
 	var out Out[M]
 	party := deep.Clone(from.party)
 	_, behind := firstPrompt(party)

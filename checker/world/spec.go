@@ -40,6 +40,7 @@ type referee interface {
 	fields(state uint32) []model.Field
 	liveness() []string
 	unreached(only []string) []string
+	coverage() []checker.ActionCoverage
 }
 
 // script is what one step of a party recorded about one instance.
@@ -65,8 +66,9 @@ type runs[S any] struct {
 
 	mu    sync.Mutex
 	judge *judge.Judge[S]
-	taken map[string]bool // actions
-	met   map[string]bool // sometimes rules
+	taken map[string]int64   // for each action, the rulings that took it
+	met   map[string]bool    // sometimes rules
+	ruled map[[2]uint32]bool // states and scripts, which two goroutines may both ask about
 }
 
 type runState[S any] struct {
@@ -80,21 +82,22 @@ func newRuns[S any](spec model.Spec[S]) (*runs[S], error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &runs[S]{judge: j, taken: map[string]bool{}, met: map[string]bool{}}
+	r := &runs[S]{judge: j, taken: map[string]int64{}, ruled: map[[2]uint32]bool{}, met: map[string]bool{}}
 	r.number(j.Start())
 	return r, nil
 }
 
 func (r *runs[S]) follow(state uint32, s script) ruling {
-	from := r.states.at(state)
-	return from.rulings.get(s.number, func() ruling { return r.rule(from.Instance, s.steps) })
+	return r.states.at(state).rulings.get(s.number, func() ruling { return r.rule(state, s) })
 }
 
-func (r *runs[S]) rule(from *judge.Instance[S], steps []histories.Step) ruling {
+func (r *runs[S]) rule(state uint32, s script) ruling {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	from, again := r.states.at(state).Instance, r.ruled[[2]uint32{state, s.number}]
+	r.ruled[[2]uint32{state, s.number}] = true
 	instance := r.judge.Clone(from)
-	for _, step := range steps {
+	for _, step := range s.steps {
 		rejection := r.judge.Step(instance, step)
 		if rejection != nil && rejection.Verdict != checker.Violation {
 			panic(rejection.Reason)
@@ -105,7 +108,9 @@ func (r *runs[S]) rule(from *judge.Instance[S], steps []histories.Step) ruling {
 			}
 			return ruling{r.number(instance), rejection}
 		}
-		r.taken[step.Action] = true
+		if !again {
+			r.taken[step.Action]++
+		}
 		r.meet(&r.judge.Before, &instance.State)
 	}
 	if maps.Equal(instance.Sent, from.Sent) {
@@ -157,6 +162,16 @@ func (r *runs[S]) liveness() (names []string) {
 	return names
 }
 
+// coverage counts the different states of the spec in which the parties took each action.
+func (r *runs[S]) coverage() (actions []checker.ActionCoverage) {
+	for _, move := range r.judge.Machine.Moves {
+		if !move.Environment {
+			actions = append(actions, checker.ActionCoverage{Action: move.Name, Role: move.Role, Taken: r.taken[move.Name]})
+		}
+	}
+	return actions
+}
+
 func (r *runs[S]) unreached(only []string) (missed []string) {
 	required := only
 	if only == nil {
@@ -169,7 +184,7 @@ func (r *runs[S]) unreached(only []string) (missed []string) {
 	}
 	for _, name := range required {
 		switch {
-		case r.taken[name] || r.met[name]:
+		case r.taken[name] > 0 || r.met[name]:
 		case slices.Contains(r.judge.Actions(), name):
 			missed = append(missed, "the action "+name)
 		default:

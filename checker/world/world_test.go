@@ -89,7 +89,7 @@ func TestEachFaultExposesItsFlaw(t *testing.T) {
 		{&trustingReceiver{}, world.Reorders, nextItem},
 		{&trustingReceiver{}, world.Timeouts, nextItem},
 		{&loggingReceiver{flaw: "has room for one proposal"}, world.Stalls, "room"},
-		{&loggingReceiver{flaw: "acknowledges before the commit"}, world.Crashes, explore.Deadlock},
+		{&loggingReceiver{flaw: "acknowledges before the commit"}, world.Crashes, "every item arrives"},
 	} {
 		t.Run(test.budget, func(t *testing.T) {
 			checktest.Pass(t, run(t, test.receiver, nil))
@@ -145,6 +145,39 @@ func TestActionsThatTheCoresNeverTakeAreReported(t *testing.T) {
 type withChannel struct {
 	trustingReceiver
 	done chan struct{}
+}
+
+// fickle answers in the order of a map.
+type fickle struct{ trustingReceiver }
+
+func (*fickle) Receive(_ uint8, out *world.Out[uint8]) {
+	for item := range map[uint8]bool{0: true, 1: true, 2: true, 3: true, 4: true, 5: true} {
+		out.Send("sender", item)
+	}
+}
+
+func TestAPartyThatIsNotDeterministicIsNamed(t *testing.T) {
+	for range 20 { // two orders may be the same by chance
+		if got := run(t, &fickle{}, nil); got.Verdict == checker.Error && strings.Contains(got.Reason, "receiver is not deterministic") {
+			return
+		}
+	}
+	t.Error("it went unnoticed")
+}
+
+func TestACounterexampleCanBeFollowed(t *testing.T) {
+	for _, receiver := range []world.Party[uint8]{&forgetful{}, &deaf{}} {
+		w := transferWorld(receiver, map[string]int{world.Crashes: 1})
+		found := world.Explore(t.Context(), w, explore.Options{})
+		checktest.Breaks(t, world.Explore(t.Context(), w, explore.Options{Follow: found.Trace[1:]}), found.Rule)
+	}
+}
+
+func TestCoverageIsOfTheSpecsActions(t *testing.T) {
+	got := world.Explore(t.Context(), transferWorld(&loggingReceiver{}, nil), explore.Options{Coverage: true}).Coverage
+	if len(got) != 1 || got[0].Action != "Apply" || got[0].Taken != 2 {
+		t.Errorf("got %+v", got)
+	}
 }
 
 func TestMalformedWorldsAreErrors(t *testing.T) {

@@ -1,0 +1,31 @@
+package report
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/handoff-protocols/handoff/checker"
+)
+
+// Coverage returns a table of how often each action was taken, and how often each guard refused it.
+func Coverage(actions []checker.ActionCoverage) string {
+	if len(actions) == 0 {
+		return ""
+	}
+	rows := [][]string{{"ACTION", "TAKEN", "REFUSED", "UNLESS"}}
+	for _, action := range actions {
+		row := []string{action.Action, humanize.Comma(action.Taken)}
+		if len(action.Refusals) == 0 {
+			rows = append(rows, append(row, "0", " "))
+		}
+		for _, guard := range slices.SortedFunc(maps.Keys(action.Refusals), func(a, b string) int {
+			return cmp.Or(cmp.Compare(action.Refusals[b], action.Refusals[a]), cmp.Compare(a, b))
+		}) {
+			rows, row = append(rows, append(row, humanize.Comma(action.Refusals[guard]), guard)), []string{"", ""}
+		}
+	}
+	return "\n" + Columns(rows)
+}
