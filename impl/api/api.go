@@ -2,7 +2,13 @@
 // descriptions of tables, tasks and the cluster itself.
 package api
 
-import "errors"
+import (
+	"errors"
+	"fmt"
+	"net"
+	"regexp"
+	"strconv"
+)
 
 // The limits on data, in bytes.
 const (
@@ -45,6 +51,17 @@ type Member struct {
 
 // IsMaster reports whether the member is one of the masters.
 func (m Member) IsMaster() bool { return m.Group == Masters }
+
+var validHost = regexp.MustCompile(`^[\w.:%-]{0,253}$`)
+
+// CheckAddress returns an error unless the member's address is a host and a port.
+func (m Member) CheckAddress() error {
+	host, digits, err := net.SplitHostPort(m.Address)
+	if port, badPort := strconv.ParseUint(digits, 10, 16); err != nil || badPort != nil || port == 0 || !validHost.MatchString(host) {
+		return fmt.Errorf("the address of %s must be HOST:PORT, not %.80q", m.Name, m.Address)
+	}
+	return nil
+}
 
 // Schema is the cluster's tables, in the order of their names.
 type Schema struct {

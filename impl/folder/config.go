@@ -3,7 +3,6 @@ package folder
 import (
 	"errors"
 	"fmt"
-	"net"
 	"slices"
 	"strings"
 
@@ -87,8 +86,8 @@ func (c *Config) validate() error {
 		if names[strings.ToLower(m.Name)] { // some file systems ignore case
 			return fmt.Errorf("the name %q is taken", m.Name)
 		}
-		if _, port, err := net.SplitHostPort(m.Address); err != nil || port == "" || port == "0" {
-			return fmt.Errorf("the address of %s must be HOST:PORT, not %q", m.Name, m.Address)
+		if err := m.CheckAddress(); err != nil {
+			return err
 		}
 		if addresses[m.Address] && !m.Removed {
 			return fmt.Errorf("two members have the address %s", m.Address)

@@ -1,9 +1,9 @@
 package master
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
-	"net"
 	"slices"
 
 	"github.com/handoff-protocols/handoff/impl/api"
@@ -106,8 +106,7 @@ func (m *Master) checkNew(added api.Member) error {
 	if m.Directory.Find(added.Name) != nil || added.Name == api.Masters {
 		return wire.Refuse(api.ErrExists, "the name %s has been used", added.Name)
 	}
-	_, _, err := net.SplitHostPort(added.Address)
-	return errors.Join(credentials.ValidateName(added.Name), credentials.ValidateName(added.Group), err)
+	return cmp.Or(credentials.ValidateName(added.Name), credentials.ValidateName(added.Group), added.CheckAddress())
 }
 
 func (m *Master) present(name string) (*wire.Listing, error) {

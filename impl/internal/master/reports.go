@@ -23,11 +23,16 @@ const reportLife = 5 * member.ReportEvery
 
 func (m *Master) receiveReport(from member.Peer, frame wire.Frame) error {
 	heard, err := wire.Decode[wire.Report](frame.Body)
-	if listing := m.listed(from); err == nil && listing != nil {
-		m.hear(listing.Name, heard)
-		m.sendTidings(*listing, heard.Directory)
+	listing := m.listed(from)
+	if err != nil || listing == nil {
+		return err
 	}
-	return err
+	if err := (api.Member{Name: listing.Name, Address: heard.Address}).CheckAddress(); err != nil {
+		return err // it would go into the directory, which every member is sent
+	}
+	m.hear(listing.Name, heard)
+	m.sendTidings(*listing, heard.Directory)
+	return nil
 }
 
 func (m *Master) hear(name string, heard wire.Report) {

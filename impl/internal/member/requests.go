@@ -2,6 +2,7 @@ package member
 
 import (
 	"errors"
+	"unicode/utf8"
 
 	"github.com/handoff-protocols/handoff/impl/internal/replica"
 	"github.com/handoff-protocols/handoff/impl/internal/timers"
@@ -58,8 +59,14 @@ func (b *Base) reply(reply *retry.Reply) {
 	}
 }
 
-// maxAddress bounds the part of a request that says where it was sent.
-const maxAddress = 512
+// maxNames bounds the names in a request: its session's, its shard's and its addressee's.
+const maxNames = 1024
+
+// mayMake reports whether a request is of its sender's own session, under a name that a history can hold.
+func mayMake(from Peer, r *retry.Request) bool {
+	holder, _ := wire.SplitSession(r.Call.Session)
+	return holder == from.Identity.Name && len(r.Call.Session)+len(r.Shard)+len(r.To) <= maxNames && utf8.ValidString(string(r.Call.Session))
+}
 
 func (b *Base) receiveRequest(from Peer, frame wire.Frame) error {
 	if frame.Kind != wire.RequestKind {
@@ -69,7 +76,7 @@ func (b *Base) receiveRequest(from Peer, frame wire.Frame) error {
 	if err != nil {
 		return err
 	}
-	if holder, _ := wire.SplitSession(request.Call.Session); holder != from.Identity.Name || len(request.To)+len(request.Shard) > maxAddress {
+	if !mayMake(from, &request) {
 		return ErrForbidden
 	}
 	if client := request.Call.Session.Client(); b.clients[from.Name] != client {

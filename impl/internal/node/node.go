@@ -3,9 +3,11 @@
 package node
 
 import (
+	"fmt"
 	"time"
 
 	"github.com/handoff-protocols/handoff/impl/credentials"
+	"github.com/handoff-protocols/handoff/impl/folder"
 	"github.com/handoff-protocols/handoff/impl/internal/member"
 	"github.com/handoff-protocols/handoff/impl/internal/storage"
 	"github.com/handoff-protocols/handoff/impl/internal/wire"
@@ -99,6 +101,9 @@ func (n *Node) receiveTidings(frame wire.Frame) error {
 		return err
 	}
 	if d := tidings.Directory; d != nil && d.Version > n.Directory.Version {
+		if d.Shards < 1 || d.Shards > folder.MaxShards {
+			return fmt.Errorf("the directory has %d shards", d.Shards)
+		}
 		member.Set(&n.Base, directoryKey, d)
 		n.SetDirectory(*d)
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/handoff-protocols/handoff/impl/api"
 	"github.com/handoff-protocols/handoff/impl/core"
+	"github.com/handoff-protocols/handoff/impl/credentials"
 	"github.com/handoff-protocols/handoff/impl/internal/member"
 	"github.com/handoff-protocols/handoff/impl/internal/timers"
 	"github.com/handoff-protocols/handoff/impl/internal/wire"
@@ -105,9 +106,23 @@ func (n *Node) receiveTakeover(from member.Peer, frame wire.Frame) error {
 	if string(m.From) != member.GroupOf(from) || fromMasters != (m.From == api.Masters) {
 		return member.ErrForbidden
 	}
+	if err := checkNames(m.Move); err != nil {
+		return err
+	}
 	n.shards.leaders[m.From] = heard{from.Identity.Name, n.Now}
 	n.withShards(func(fx *takeover.Effects) { n.shards.core.Receive(m, fx) })
 	return nil
+}
+
+// checkNames keeps out of the log a move whose names could not be stored or recorded.
+func checkNames(move takeover.Move) error {
+	err := credentials.ValidateName(string(move.Shard))
+	for _, group := range []core.GroupID{move.Source, move.Destination} {
+		if err == nil && group != "" {
+			err = credentials.ValidateName(string(group))
+		}
+	}
+	return err
 }
 
 func (n *Node) applyTakeover(entry wire.Frame) error {
