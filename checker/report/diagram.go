@@ -1,9 +1,9 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 	"unicode/utf8"
 
 	"github.com/handoff-protocols/handoff/checker"
@@ -15,7 +15,8 @@ const (
 	boxHeight, boxPadding  = 22, 8
 	rowHeight, noteHeight  = 32, 14
 	gutter                 = 44 // for the numbers of the steps
-	roomyWidth, leastLane  = 860, 140
+	roomyWidth, leastLane  = 860, 160
+	corner                 = 7
 	shownNotes             = 4
 )
 
@@ -63,11 +64,7 @@ func newDiagram(trace []checker.Step) diagram {
 		d.Lanes = append(d.Lanes, label{X: d.laneAt(i), Text: fit(name, d.laneWidth-boxPadding, boxLetter)})
 	}
 	for _, step := range trace {
-		x := (gutter + d.Width) / 2
-		if lane := slices.Index(sequence.Lanes, step.Actor); lane >= 0 {
-			x = d.laneAt(lane)
-		}
-		d.addRow(step, x)
+		d.addRow(step, slices.Index(sequence.Lanes, step.Actor))
 	}
 	d.LoopHeight = d.Height - d.LoopTop
 	for _, arrow := range sequence.Arrows {
@@ -78,14 +75,17 @@ func newDiagram(trace []checker.Step) diagram {
 
 func (d *diagram) laneAt(lane int) int { return gutter + lane*d.laneWidth + d.laneWidth/2 }
 
-func (d *diagram) addRow(step checker.Step, x int) {
+func (d *diagram) addRow(step checker.Step, lane int) {
 	if step.Loop && d.LoopTop == 0 {
 		d.LoopTop = d.Height
 		d.Height += rowHeight // for the caption
 	}
-	text := fit(step.Action, d.laneWidth-3*boxPadding, boxLetter)
-	r := row{Step: step, Top: d.Height, Box: label{X: x, Y: d.Height + rowHeight/2, Text: text}, Width: width(text, boxLetter) + 2*boxPadding}
-	r.Left = x - r.Width/2
+	text := fit(step.Action, d.laneWidth-2*boxPadding-4*corner, boxLetter)
+	r := row{Step: step, Top: d.Height, Box: label{X: d.laneAt(lane), Y: d.Height + rowHeight/2, Text: text}, Width: width(text, boxLetter) + 2*boxPadding}
+	if lane < 0 { // the initial state, which is nobody's step
+		r.Box.X = gutter + r.Width/2
+	}
+	r.Left = r.Box.X - r.Width/2
 	for i, note := range step.Notes[:min(len(step.Notes), shownNotes)] {
 		if i == shownNotes-1 && len(step.Notes) > shownNotes {
 			note = fmt.Sprintf("and %d more", len(step.Notes)-i)
@@ -98,26 +98,26 @@ func (d *diagram) addRow(step checker.Step, x int) {
 	d.Rows, d.Height = append(d.Rows, r), d.Height+r.Height
 }
 
-// addCurve draws a message down from its sender and then across, in the row of its receiver, where
-// nothing else is. One that is never received, or whose sending is not in the trace, is left out.
+// addCurve draws a message out of its sender's box, down between two lanes, and across the row of
+// its receiver. One that is never received, or whose sending is not in the trace, is left out.
 func (d *diagram) addCurve(arrow Arrow) {
 	if arrow.Sent < 0 || arrow.Received < 0 {
 		return
 	}
 	from, to := d.Rows[arrow.Sent], d.Rows[arrow.Received]
-	c := curve{Arrow: arrow, Lost: to.Actor == checker.Network, Label: label{Y: to.Box.Y - 8, Anchor: "end"}}
-	side := -1 // of the receiver's box
-	if from.Box.X > to.Box.X || from.Box.X == to.Box.X && to.Box.X < d.Width/2 {
-		side, c.Label.Anchor = 1, "start"
-	}
-	end, bend := to.Box.X+side*(to.Width/2+1), from.Box.X
-	if from.Box.X == to.Box.X {
-		bend = end + side*rowHeight
-	}
-	c.Path = fmt.Sprintf("M%d %dC%d %d %d %d %d %d", from.Box.X, from.Box.Y+boxHeight/2, bend, to.Box.Y, bend, to.Box.Y, end, to.Box.Y)
-	c.Label.X = end + side*12
-	if !strings.Contains(to.Action, arrow.Text) {
-		c.Label.Text = fit(arrow.Text, max(side*(from.Box.X-c.Label.X), leastLane/2), smallLetter)
+	out := cmp.Or(cmp.Compare(to.Box.X, from.Box.X), cmp.Compare(d.Width/2, from.Box.X), 1) // 1 is to the right
+	in := cmp.Or(cmp.Compare(to.Box.X, from.Box.X), -out)
+	x := from.Box.X + out*d.laneWidth/2 + (arrow.Sent%3-1)*4 // so that neighbours do not share one line
+	top, bottom := from.Box.Y, to.Box.Y
+	c := curve{Arrow: arrow, Lost: to.Actor == checker.Network}
+	c.Path = fmt.Sprintf("M%d %dH%dQ%d %d %d %dV%dQ%d %d %d %dH%d", from.Box.X+out*from.Width/2, top,
+		x-out*corner, x, top, x, top+corner, bottom-corner, x, bottom, x+in*corner, bottom, to.Box.X-in*(to.Width/2+1))
+	labelled := slices.ContainsFunc(d.Curves, func(other curve) bool { return other.Sent == arrow.Sent && other.Label.Text != "" })
+	if arrow.To == "" && !labelled { // a core's message is named by the step that receives it
+		c.Label = label{X: x + out*corner, Y: top, Text: fit(arrow.Text, d.Width-x-2*corner, smallLetter)}
+		if out < 0 {
+			c.Label.Anchor, c.Label.Text = "end", fit(arrow.Text, x-gutter, smallLetter)
+		}
 	}
 	d.Curves = append(d.Curves, c)
 }

@@ -21,14 +21,14 @@ function stepper(trace) {
     }
   }
 
-  // reveal scrolls the diagram, and never the page, until the current step is well inside it.
+  // reveal scrolls until the current step is well inside the window.
   function reveal() {
+    trace.scrollIntoView({ block: "nearest" });
     const diagram = trace.querySelector(".diagram");
     const view = diagram.getBoundingClientRect();
     const box = steps[current].querySelector("rect").getBoundingClientRect();
     const beyond = (low, high, from, to) => Math.min(0, low - from) + Math.max(0, high - to);
-    const bottom = Math.max(view.top + 250, Math.min(view.bottom, innerHeight));
-    diagram.scrollBy(beyond(box.left, box.right, view.left + 20, view.right - 20), beyond(box.top, box.bottom, view.top + 90, bottom - 90));
+    diagram.scrollBy(beyond(box.left, box.right, view.left + 20, view.right - 20), beyond(box.top, box.bottom, view.top + 90, view.bottom - 90));
   }
 
   function show(step) {
@@ -50,7 +50,6 @@ function stepper(trace) {
     if (target === undefined) return false;
     show(target);
     reveal();
-    steps[current].scrollIntoView({ block: "nearest" });
     return true;
   }
 
