@@ -131,8 +131,3 @@ func (r *Renamer[S]) isLikeAny(state []byte, name uint8, others uint32) bool {
 	}
 	return false
 }
-
-func mix(a, b uint64) uint64 {
-	high, low := bits.Mul64(a^0xa0761d6478bd642f, b^0xe7037ed1a0b428db)
-	return high ^ low
-}

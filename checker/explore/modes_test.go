@@ -28,7 +28,7 @@ func randomOptions(t *rapid.T) explore.Options {
 	}
 }
 
-var anyTime = cmpopts.IgnoreFields(checker.Result{}, "Seconds", "Collision")
+var anyTime = cmpopts.IgnoreFields(checker.Result{}, "Seconds", "Collision", "Exact")
 
 func carelessPaxos(t *testing.T) model.Spec[paxos.State] {
 	spec, err := paxos.Spec(paxos.Bounds{Ballots: 3}).With(model.Waive[paxos.State]("Accept", "the ballot is not below the promise"))

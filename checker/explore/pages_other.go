@@ -2,6 +2,6 @@
 
 package explore
 
-func useHugePages[E uint32 | uint64]([]E) {}
+func useHugePages[E any]([]E) {}
 
 func release([]uint64) {}

@@ -20,6 +20,7 @@ type search[S any] struct {
 	options Options
 	watch   *limits.Watch
 	table   *table
+	shelf   *shelf[S]
 	workers []*worker[S]
 	graph   *graph    // only if there are liveness rules
 	exact   *register // only if whole states are compared
@@ -30,9 +31,6 @@ type search[S any] struct {
 
 	mu       sync.Mutex
 	tree     tree
-	next     []chunk[S] // the level being found
-	spare    [][]S
-	shelf    *shelf[S]
 	reported time.Time
 }
 
@@ -84,11 +82,13 @@ func (s *search[S]) close() {
 // run searches until no state is left, trouble is found or a limit is passed.
 func (s *search[S]) run() {
 	s.workers[0].start()
-	for s.sealLevel() {
-		level := s.next
-		s.next = nil
-		inRanges(len(s.workers), len(level), 1, func(worker, i, _ int) bool {
-			s.workers[worker].expandChunk(&level[i])
+	for level := s.sealLevel(); len(level) > 0; level = s.sealLevel() {
+		// Neighbours have many successors in common, which stay in the cache if one worker takes them all.
+		run := min(max(len(level)/len(s.workers)/32, 1), 64)
+		inRanges(len(s.workers), len(level), run, func(worker, from, to int) bool {
+			for i := from; i < to && !s.stopped(); i++ {
+				s.workers[worker].expandChunk(&level[i])
+			}
 			return !s.stopped()
 		})
 	}
@@ -96,57 +96,33 @@ func (s *search[S]) run() {
 
 func (s *search[S]) stopped() bool { return s.sighting.Load() != nil || s.watch.Err() != nil }
 
-// sealLevel ends the level being found, and reports whether it is to be expanded.
-func (s *search[S]) sealLevel() bool {
+// sealLevel ends the level being found, and returns it if it is to be expanded.
+func (s *search[S]) sealLevel() (level []chunk[S]) {
 	if s.stopped() {
-		return false
+		return nil
 	}
 	s.transitions = 0
 	for _, w := range s.workers {
 		w.handOver()
+		level, w.next = append(level, w.next...), w.next[:0]
 		s.transitions += w.transitions
 	}
-	if len(s.next) == 0 {
-		return false
+	if len(level) > 0 {
+		s.tree.endLevel()
 	}
-	s.tree.endLevel()
-	return true
+	return level
 }
 
-// exchange adds states to the level being found, and returns room for more.
-func (s *search[S]) exchange(states []S, links []link) []S {
-	found, room := chunk[S]{count: uint32(len(states)), states: states}, s.takeSpare()
-	switch {
-	case room != nil:
-	case s.shelf.allows():
-		room = make([]S, 0, cap(states))
-	default:
-		found.states, found.at, room = nil, s.shelf.put(states), states[:0]
-	}
+// number adds states to the tree, and returns the number of the first.
+func (s *search[S]) number(links []link) uint32 {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	found.first = s.tree.add(links)
-	s.next = append(s.next, found)
+	first := s.tree.add(links)
 	if s.tree.count > maxStates {
 		s.watch.Fail(errors.New("there are more than 4.2 billion states, the most that one search can number"))
 	}
 	s.reportProgress(Progress{States: int64(s.tree.count), Depth: s.tree.depth()})
-	return room
-}
-
-func (s *search[S]) takeSpare() (room []S) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if last := len(s.spare) - 1; last >= 0 {
-		room, s.spare = s.spare[last], s.spare[:last]
-	}
-	return room
-}
-
-func (s *search[S]) recycle(used []S) {
-	s.mu.Lock()
-	s.spare = append(s.spare, used[:0])
-	s.mu.Unlock()
+	return first
 }
 
 // reportProgress needs the lock.

@@ -5,33 +5,59 @@ import (
 	"io"
 	"os"
 	"sync"
-	"sync/atomic"
 	"unsafe"
 )
 
-// shelf holds blocks of flat values that no longer fit in memory, in a temporary file that is made
-// at the first need. Every block has room for the same number of values.
+// shelf gives out blocks of memory until its allowance is spent, and after that keeps blocks in a
+// temporary file. Every block has room for the same number of values.
 type shelf[E any] struct {
 	blockValues int
-	allowance   atomic.Int64 // the bytes that may still be kept in memory instead
 	fail        func(error)
 
-	mu   sync.Mutex
-	file *os.File
-	end  int64
-	free []int64
+	mu         sync.Mutex
+	allowance  int64 // in bytes
+	slab       []E   // what is left of the latest allocation
+	slabBlocks int
+	spare      [][]E
+	file       *os.File
+	end        int64
+	free       []int64
 }
 
 func newShelf[E any](blockValues int, allowance uint64, fail func(error)) *shelf[E] {
-	s := &shelf[E]{blockValues: blockValues, fail: fail}
-	s.allowance.Store(int64(min(allowance, 1<<62)))
-	return s
+	return &shelf[E]{blockValues: blockValues, fail: fail, allowance: int64(min(allowance, 1<<62))}
 }
 
 func (s *shelf[E]) blockBytes() int64 { return int64(s.blockValues) * int64(unsafe.Sizeof(*new(E))) }
 
-// allows reports whether one more block may stay in memory.
-func (s *shelf[E]) allows() bool { return s.allowance.Add(-s.blockBytes()) >= 0 }
+// Blocks come from slabs that double up to this size, which is enough for huge pages.
+const slabBytes = 8 << 20
+
+// allocate returns an empty block, or nil if the allowance is spent.
+func (s *shelf[E]) allocate() (block []E) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if last := len(s.spare) - 1; last >= 0 {
+		block, s.spare = s.spare[last], s.spare[:last]
+		return block
+	}
+	if size := max(s.blockBytes(), 1); len(s.slab) == 0 && s.allowance < size {
+		return nil
+	} else if len(s.slab) == 0 {
+		s.slabBlocks = max(1, min(2*s.slabBlocks, int(min(s.allowance, slabBytes)/size)))
+		s.slab, s.allowance = make([]E, s.slabBlocks*s.blockValues), s.allowance-int64(s.slabBlocks)*size
+		useHugePages(s.slab)
+	}
+	block, s.slab = s.slab[:0:s.blockValues], s.slab[s.blockValues:]
+	return block
+}
+
+// recycle takes back a block of memory.
+func (s *shelf[E]) recycle(block []E) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.spare = append(s.spare, block[:0])
+}
 
 // put writes a block and returns its place.
 func (s *shelf[E]) put(values []E) int64 {

@@ -41,14 +41,12 @@ func (t *tree) add(links []link) uint32 {
 }
 
 func (t *tree) turnPage() {
-	if len(t.pages) == 0 || t.shelf.allows() {
-		t.pages = append(t.pages, page{links: make([]link, pageLinks)})
-		return
+	links := t.shelf.allocate()
+	if last := len(t.pages) - 1; links == nil && last >= 0 {
+		links = t.pages[last].links
+		t.pages[last] = page{at: t.shelf.put(links)}
 	}
-	last := &t.pages[len(t.pages)-1]
-	links := last.links
-	*last = page{at: t.shelf.put(links)}
-	t.pages = append(t.pages, page{links: links})
+	t.pages = append(t.pages, page{links: slices.Grow(links[:0], pageLinks)[:pageLinks]})
 }
 
 // linkReader reads links for one goroutine. It keeps the latest page that it took from the shelf.

@@ -17,8 +17,10 @@ type worker[S any] struct {
 	slots   slots    // of the table, as last seen
 	fresh   []int    // the positions in the batch of new states
 	found   []S
-	links   []link // one for each state in found
-	fetched []S    // from the shelf
+	links   []link     // one for each state in found
+	next    []chunk[S] // the worker's part of the level being found
+	spare   [][]S      // a few blocks that are still in its cache
+	fetched []S        // from the shelf
 	edges   edgeRecorder
 	auditor auditor[S]
 
@@ -75,8 +77,12 @@ func (w *worker[S]) expandChunk(c *chunk[S]) {
 			w.flush()
 		}
 	}
-	if w.edges.endBlock(c.first); c.states != nil {
-		w.search.recycle(c.states)
+	switch w.edges.endBlock(c.first); {
+	case c.states == nil:
+	case len(w.spare) < 8:
+		w.spare = append(w.spare, c.states[:0])
+	default:
+		w.search.shelf.recycle(c.states)
 	}
 }
 
@@ -162,9 +168,16 @@ func (w *worker[S]) keep(state *S, from link) {
 
 // handOver adds the states found so far to the next level.
 func (w *worker[S]) handOver() {
-	if len(w.links) > 0 {
-		w.found, w.links = w.search.exchange(w.found, w.links), w.links[:0]
+	if len(w.links) == 0 {
+		return
 	}
+	c := chunk[S]{first: w.search.number(w.links), count: uint32(len(w.links)), states: w.found}
+	if last := len(w.spare) - 1; last >= 0 {
+		w.found, w.spare = w.spare[last], w.spare[:last]
+	} else if w.found = w.search.shelf.allocate(); w.found == nil {
+		w.found, c.states, c.at = c.states[:0], nil, w.search.shelf.put(c.states)
+	}
+	w.next, w.links = append(w.next, c), w.links[:0]
 }
 
 // sight ends the search, for trouble in a state or with a step from it.

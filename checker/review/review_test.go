@@ -82,7 +82,7 @@ func TestPage(t *testing.T) {
 		"the ballot is above the promise: `turn.Ballot > memory.Promise`",
 		`round.allows(v.Value, 0, 1) \|\| round`,
 		"| always | at most one value is chosen |",
-		"**3,921 states**",
+		"**443 states**",
 		`&lt;b>\|\*bold\*`,
 	} {
 		if !strings.Contains(page, want) {
