@@ -25,6 +25,7 @@ const (
 	CancelTask // Task.ID
 	GetTask    // Task.ID
 	Export
+	Status // never drawn: an operator asks for it first
 
 	// The rest are an operator's. The caller gives each of Members an address, and starts it unless
 	// the call is not applied.
@@ -40,7 +41,7 @@ const (
 
 var names = [kinds]string{
 	"get", "put", "append", "compare-and-set", "create", "delete", "create table", "schema", "submit task", "cancel task",
-	"get task", "export", "move", "abort move", "drain", "stop draining", "add group", "replace",
+	"get task", "export", "status", "move", "abort move", "drain", "stop draining", "add group", "replace",
 }
 
 func (k Kind) String() string { return names[k] }

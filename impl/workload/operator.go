@@ -11,20 +11,37 @@ import (
 const maxGroups = 4
 
 // Operate returns an operator's next call, given a recent status, unless the one that it draws makes
-// no sense just now. A group is changed one member at a time, those that are down first.
+// no sense just now.
 func (g *Generator) Operate(status api.Status) (Call, bool) {
-	kind := g.draw(Move, Replace)
+	if kind := g.draw(Move, Replace); g.config.Mix[kind] > 0 {
+		return g.Order(kind, status)
+	}
+	return Call{}, false
+}
+
+// Order is Operate for one kind of call. A group is changed one member at a time, those that are
+// down first.
+func (g *Generator) Order(kind Kind, status api.Status) (Call, bool) {
 	calls := g.candidates(kind, status)
-	if len(calls) == 0 || g.config.Mix[kind] == 0 {
+	if len(calls) == 0 {
 		return Call{}, false
 	}
 	call := pick(g, calls)
 	call.Kind = kind
+	return g.nameMembers(call), true
+}
+
+// Replacement returns the call that replaces a member, however many have joined.
+func (g *Generator) Replacement(old api.Member) Call {
+	return g.nameMembers(Call{Kind: Replace, Old: old.Name, Members: []api.Member{{Group: old.Group}}})
+}
+
+func (g *Generator) nameMembers(call Call) Call {
 	for i := range call.Members {
 		g.joins++
 		call.Members[i].Name = "j" + strconv.Itoa(g.joins)
 	}
-	return call, true
+	return call
 }
 
 func (g *Generator) candidates(kind Kind, status api.Status) (calls []Call) {

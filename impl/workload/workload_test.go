@@ -55,7 +55,7 @@ func TestEveryKindIsDrawn(t *testing.T) {
 		}
 	}
 	for kind, count := range counts {
-		if count == 0 {
+		if count == 0 && workload.Kind(kind) != workload.Status {
 			t.Errorf("there was no %v", workload.Kind(kind))
 		}
 	}

@@ -9,6 +9,9 @@ import (
 	"github.com/handoff-protocols/handoff/impl/retry"
 )
 
+// ErrExpired is the cause of a call's end when its session has expired.
+var ErrExpired = errors.New("the cluster has dropped the call's session")
+
 // Refused returns the error of a call that was turned down.
 func Refused(why error) error { return refusal{why} }
 
@@ -28,7 +31,7 @@ func errorOf(ending retry.Ending, stopped error) error {
 			return refusal{cause}
 		}
 	case retry.Expired:
-		cause = errors.New("the cluster has dropped the call's session")
+		cause = ErrExpired
 	default:
 		cause = fmt.Errorf("%w (latest attempt: %v)", stopped, ending.Status)
 	}
