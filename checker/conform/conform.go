@@ -37,6 +37,7 @@ type follower interface {
 	follow(step histories.Step) *checker.Result
 	// role returns the role that takes an action.
 	role(action string) string
+	cover(Coverage)
 }
 
 // Checker judges one run. It is not safe for concurrent use.

@@ -22,6 +22,7 @@ type instances[S any] struct {
 	resting map[string]resting[S]
 	shared  map[string]*shared[S] // by key
 	givenUp map[string]bool
+	goals   *goals[S] // nil unless they are counted
 }
 
 type resting[S any] struct {
@@ -56,6 +57,9 @@ func (all *instances[S]) follow(step histories.Step) *checker.Result {
 	}
 	rejection := all.judge.Step(instance, step)
 	if rejection == nil {
+		if all.goals != nil {
+			all.reach(step, &instance.State)
+		}
 		return nil
 	}
 	all.givenUp[strings.Clone(step.Instance)] = true

@@ -29,6 +29,9 @@ type Options struct {
 	Format  histories.Format
 	// Specs judge the protocol steps. A step that has no spec here is never ok.
 	Specs []conform.Spec
+	// Coverage, if not nil, counts the goals of the specs that the history reaches. After a verdict of
+	// unknown, reading may still be adding to it.
+	Coverage conform.Coverage
 	// Follow judges a counterexample that an exploration saved.
 	Follow Follower
 	// Limits cover reading and both checks together.
@@ -75,6 +78,9 @@ func (o Options) readAndCheck(watch *limits.Watch, read reader) Report {
 		return whole(checker.Error, err.Error())
 	}
 	steps, judging := conform.New(o.Specs...), true
+	if o.Coverage != nil {
+		steps.Cover(o.Coverage)
+	}
 	var saved []checker.Step
 	history, err := await(watch, read, histories.ReadOptions{Format: o.Format, Step: func(at histories.Position, step histories.Step) {
 		if step.Instance == counterexampleInstance {
