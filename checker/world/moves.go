@@ -2,6 +2,7 @@ package world
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/handoff-protocols/handoff/model"
 )
@@ -30,33 +31,52 @@ func (e *explorer[M]) moves() []model.Move[state] {
 }
 
 func (e *explorer[M]) move(name string, fairness model.Fairness, list events) model.Move[state] {
-	// A fair move's ways are indexed by what fairness knows them by, and any other's by position.
-	indexed := func(s *state, visit func(index int, ev event)) {
-		position := 0
-		list(s, func(ev event) {
-			if position++; fairness == model.Unfair {
-				visit(position, ev)
-			} else {
-				visit(int(ev.identity)<<8|position&0xff, ev)
-			}
-		})
-	}
+	expansions := sync.Pool{New: func() any {
+		x := &expansion{indexer: indexer{fair: fairness != model.Unfair}}
+		x.visit = func(ev event) { e.take(x.from, ev, x.next(ev), x.out) }
+		return x
+	}}
 	return model.Move[state]{
 		About:    model.About{Name: name, Fairness: fairness},
 		Optional: true,
 		Expand: func(from *state, out *model.Successors[state]) {
-			indexed(from, func(index int, ev event) { e.take(from, ev, index, out) })
+			x := expansions.Get().(*expansion)
+			x.from, x.out, x.position = from, out, 0
+			list(from, x.visit)
+			expansions.Put(x)
 		},
 		Identity: func(_ *state, index int) uint64 { return uint64(index >> 8) },
 		Describe: func(from *state, wanted int) (step model.Description) {
-			indexed(from, func(index int, ev event) {
-				if index == wanted {
+			indices := indexer{fair: fairness != model.Unfair}
+			list(from, func(ev event) {
+				if indices.next(ev) == wanted {
 					step = e.describe(ev)
 				}
 			})
 			return step
 		},
 	}
+}
+
+// expansion takes each event that it visits. It is kept for reuse, so that a step allocates nothing.
+type expansion struct {
+	indexer
+	from  *state
+	out   *model.Successors[state]
+	visit func(event)
+}
+
+// indexer numbers a fair move's ways by what fairness knows them by, and any other's by position.
+type indexer struct {
+	fair     bool
+	position int
+}
+
+func (x *indexer) next(ev event) int {
+	if x.position++; x.fair {
+		return int(ev.identity)<<8 | x.position&0xff
+	}
+	return x.position
 }
 
 // own lists the parties' steps of one kind.

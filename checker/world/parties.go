@@ -57,7 +57,7 @@ func (e *explorer[M]) message(p packet) *message[M] { return e.messages.at(uint3
 
 // numberParty leaves its argument free to be changed.
 func (e *explorer[M]) numberParty(index int, party Party[M]) uint32 {
-	return e.parties[index].number(deep.AppendKey(nil, party), func() *partyState[M] {
+	return e.parties[index].number(deep.AppendKey(make([]byte, 0, 512), party), func() *partyState[M] {
 		return &partyState[M]{party: deep.Clone(party), waiting: isWaiting(party)}
 	})
 }

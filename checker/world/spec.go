@@ -66,6 +66,7 @@ type runs[S any] struct {
 
 	mu    sync.Mutex
 	judge *judge.Judge[S]
+	key   []byte
 	taken map[string]int64   // for each action, the rulings that took it
 	met   map[string]bool    // sometimes rules
 	ruled map[[2]uint32]bool // states and scripts, which two goroutines may both ask about
@@ -129,8 +130,8 @@ func (r *runs[S]) meet(before, after *S) {
 }
 
 func (r *runs[S]) number(instance *judge.Instance[S]) uint32 {
-	key := r.judge.AppendKey(instance.Names.AppendKey(nil), instance)
-	return r.states.number(key, func() *runState[S] {
+	r.key = r.judge.AppendKey(instance.Names.AppendKey(r.key[:0]), instance)
+	return r.states.number(r.key, func() *runState[S] {
 		state, machine := &runState[S]{Instance: instance}, r.judge.Machine
 		state.done = machine.Done != nil && machine.Done(&instance.State)
 		for i, rule := range r.leadsTo() {
