@@ -33,7 +33,14 @@ func newStore() store {
 }
 
 func (s *store) registry() impl.Registry {
-	return impl.Registry{Submitted: s.submitted, Nodes: slices.Collect(maps.Values(s.nodes)), Tasks: slices.Collect(maps.Values(s.tasks))}
+	return impl.Registry{Submitted: s.submitted, Nodes: inKeyOrder(s.nodes), Tasks: inKeyOrder(s.tasks)}
+}
+
+func inKeyOrder[K ~string, V any](items map[K]V) (values []V) {
+	for _, key := range slices.Sorted(maps.Keys(items)) {
+		values = append(values, items[key])
+	}
+	return values
 }
 
 func (s *store) update(fx *impl.MasterEffects, out *out) {
