@@ -87,7 +87,8 @@ type Result struct {
 	Model       string           `json:"model,omitempty"`     // the sequential model
 	Operations  int64            `json:"operations,omitempty"`
 	Keys        int64            `json:"keys,omitempty"`
-	Runs        int              `json:"runs,omitempty"` // seeded runs
+	Runs        int              `json:"runs,omitempty"`   // seeded runs
+	Counts      map[string]int64 `json:"counts,omitempty"` // what happened in a run under faults, such as faults and moves
 	Seconds     float64          `json:"seconds"`
 
 	// Rule is the broken rule, and Trace the steps that break it. Every violation has both.

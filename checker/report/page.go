@@ -17,7 +17,7 @@ import (
 var pageFiles embed.FS
 
 var pageTemplate = template.Must(template.New("page.html").Funcs(template.FuncMap{
-	"line": Escape, "lines": EscapeLines, "extent": Extent, "bounds": Bounds, "seconds": Seconds, "comma": humanize.Comma,
+	"line": Escape, "lines": EscapeLines, "extent": Extent, "bounds": Bounds[int], "counts": Bounds[int64], "seconds": Seconds, "comma": humanize.Comma,
 	"text": Text, "diagram": newDiagram, "fields": stateFields, "srcdoc": srcdoc,
 	"add": func(a, b int) int { return a + b },
 }).ParseFS(pageFiles, "page.html", "page.css", "page.js"))

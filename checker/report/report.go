@@ -30,6 +30,7 @@ func Text(r checker.Result) string {
 	}
 	b.WriteString("\n")
 	paragraph(&b, "bounds: ", Bounds(r.Bounds))
+	paragraph(&b, "counts: ", Bounds(r.Counts))
 	if r.Verdict == checker.OK && r.States > 0 {
 		paragraph(&b, "", Assumptions(r))
 	}
@@ -109,8 +110,8 @@ func Extent(r checker.Result) string {
 	return strings.Join(parts, ", ")
 }
 
-// Bounds writes bounds as name=value, in alphabetical order.
-func Bounds(bounds map[string]int) string {
+// Bounds writes bounds or counts as name=value, in alphabetical order.
+func Bounds[N int | int64](bounds map[string]N) string {
 	var parts []string
 	for _, name := range slices.Sorted(maps.Keys(bounds)) {
 		parts = append(parts, fmt.Sprintf("%s=%d", name, bounds[name]))
