@@ -14,10 +14,12 @@
 package client
 
 import (
+	"context"
 	secure "crypto/rand"
 	"errors"
 	"log/slog"
 	"math/rand/v2"
+	"net"
 
 	"github.com/handoff-protocols/handoff/histories"
 	"github.com/handoff-protocols/handoff/impl/api"
@@ -40,6 +42,8 @@ type Config struct {
 	// Recorder, if set, gets the client's operations on keys and its protocol steps. Close closes it.
 	Recorder *histories.Recorder
 	Logger   *slog.Logger
+	// Dial opens the connections to members. The default is plain TCP, under TLS.
+	Dial func(ctx context.Context, name, address string) (net.Conn, error)
 }
 
 // Client is a connection to a cluster.
@@ -70,7 +74,7 @@ func New(config Config) (*Client, error) {
 	if config.Credential == nil || config.Credential.Identity().Role.IsMember() {
 		return nil, errors.New("a client needs a client's or an administrator's credential")
 	}
-	endpoint, err := transport.New(transport.Config{Credential: config.Credential, Logger: config.Logger})
+	endpoint, err := transport.New(transport.Config{Credential: config.Credential, Logger: config.Logger, Dial: config.Dial})
 	if err != nil {
 		return nil, err
 	}

@@ -3,6 +3,7 @@ package client
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"time"
 
@@ -42,5 +43,8 @@ func Import(exported []byte) (Config, error) {
 		return Config{}, fmt.Errorf("this is not an exported credential: %w", err)
 	}
 	credential, err := credentials.Parse([]byte(t.Credential))
+	if err == nil && len(t.Masters) == 0 {
+		err = errors.New("the exported credential names no master")
+	}
 	return Config{Credential: credential, Masters: t.Masters}, err
 }
