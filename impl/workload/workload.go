@@ -17,6 +17,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/handoff-protocols/handoff/impl/api"
@@ -51,11 +52,25 @@ type Generator struct {
 }
 
 type key struct {
-	table, name string
-	appendOnly  bool
-	writes      int
-	seen        string // a value that it has had
+	table, name  string
+	appendOnly   bool
+	writes       int
+	seen         string // a value that it has had
+	failed, read int    // of its appends: how many were not applied, and the most that a read has shown
 }
+
+// maxUnread bounds the appends to a key whose order no read has shown. A search may try every order.
+const maxUnread = 6
+
+func (k *key) unread() int {
+	if !k.appendOnly {
+		return 0
+	}
+	return k.writes - k.failed - k.read
+}
+
+// valueEnd ends each value.
+const valueEnd = ";"
 
 // New returns a generator for a cluster that no other has used.
 func New(seed uint64, config Config) *Generator {
@@ -88,10 +103,18 @@ func (g *Generator) Ended(call Call, value string, err error) {
 		g.tables = append(g.tables, call.Table)
 		g.wanted = slices.DeleteFunc(g.wanted, func(table string) bool { return table == call.Table })
 		g.keys[g.random.IntN(len(g.keys))] = nil // so that the table is used while it is new
-	case call.Kind.OnKey() && err == nil:
+	case call.Kind.OnKey():
 		if at := slices.IndexFunc(g.keys, func(k *key) bool { return k != nil && k.name == call.Key }); at >= 0 {
-			g.keys[at].seen = cmp.Or(call.Value, value)
+			g.keys[at].ended(call, value, err)
 		}
+	}
+}
+
+func (k *key) ended(call Call, value string, err error) {
+	if err == nil {
+		k.seen, k.read = cmp.Or(call.Value, value), max(k.read, strings.Count(value, valueEnd))
+	} else if call.Kind == Append && errors.Is(err, api.ErrNotApplied) {
+		k.failed++
 	}
 }
 
@@ -126,7 +149,7 @@ func (g *Generator) onKey(kind Kind) Call {
 		g.written = append(g.written, k)
 	}
 	if kind != Delete {
-		call.Value = g.name("") + ";"
+		call.Value = g.name("") + valueEnd
 	}
 	if kind == CompareAndSet {
 		call.Expected = cmp.Or(k.seen, "never written")
@@ -142,7 +165,7 @@ func (g *Generator) keyFor(kind Kind) *key {
 	} else if kind != Get {
 		at = min(at|1, len(g.keys)-1)
 	}
-	if k := g.keys[at]; k == nil || k.writes >= g.config.WritesPerKey {
+	if k := g.keys[at]; k == nil || k.writes >= g.config.WritesPerKey || kind != Get && k.unread() >= maxUnread {
 		g.keys[at] = &key{table: g.tables[len(g.tables)-1], name: g.name("k"), appendOnly: at%2 == 0}
 	}
 	return g.keys[at]
