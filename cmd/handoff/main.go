@@ -17,6 +17,7 @@ func main() {
 		Others:    suite.Calibration(),
 		Commands: []func(*cli.App) *cobra.Command{
 			clusterCommand,
+			simCommand,
 		},
 	}.Main()
 }

@@ -1,0 +1,126 @@
+package simulate
+
+import (
+	"cmp"
+	"slices"
+
+	"pgregory.net/rapid"
+
+	"github.com/handoff-protocols/handoff/impl/api"
+	"github.com/handoff-protocols/handoff/impl/sim"
+)
+
+// Draw returns the schedule of a seed.
+func Draw(seed uint64) sim.Schedule { return schedules(seed).Example(int(rapidSeed(seed))) }
+
+// rapidSeed avoids zero, which rapid takes for "any".
+func rapidSeed(seed uint64) uint64 { return seed + 1 }
+
+// A schedule is a minute in rounds. rapid favours small numbers and the start of a list, so the
+// steps of a round crowd together, and every list here starts with what is simplest.
+const (
+	rounds               = 12
+	roundTime sim.Millis = 5000
+)
+
+func schedules(seed uint64) *rapid.Generator[sim.Schedule] {
+	return rapid.Custom(func(t *rapid.T) sim.Schedule {
+		s := sim.Schedule{Seed: seed, Length: rounds * roundTime}
+		for round := range sim.Millis(rounds) {
+			s.Steps = append(s.Steps, rapid.SliceOfN(steps(round*roundTime), 0, 24).Draw(t, "round")...)
+		}
+		s.Steps = append(s.Steps, rapid.SliceOfN(lastingFaults(s.Length), 0, 6).Draw(t, "lasting")...)
+		for _, kind := range sim.Faults() {
+			if !rapid.Bool().Draw(t, string(kind)) {
+				s.Steps = slices.DeleteFunc(s.Steps, func(step sim.Step) bool { return step.Do == kind })
+			}
+		}
+		slices.SortStableFunc(s.Steps, func(a, b sim.Step) int { return cmp.Compare(a.At, b.At) })
+		s.Shape = drawShape(t)
+		return s
+	})
+}
+
+func oneOf[T any](t *rapid.T, choices ...T) T { return rapid.SampledFrom(choices).Draw(t, "choice") }
+
+func drawShape(t *rapid.T) sim.Shape {
+	return sim.Shape{
+		Masters:         oneOf(t, 1, 3, 3, 3),
+		Groups:          oneOf(t, 2, 2, 2, 2, 2, 1, 3, 3),
+		Replicas:        oneOf(t, 1, 3, 3, 3, 3, 3, 2, 5),
+		Shards:          oneOf(t, 1, 2, 3, 6),
+		Clients:         oneOf(t, 1, 2, 3, 5),
+		Keys:            oneOf(t, 2, 4, 8, 16),
+		Latency:         oneOf[sim.Millis](t, 1, 4, 15, 50),
+		SyncTime:        oneOf[sim.Millis](t, 0, 1, 5, 25),
+		ElectionTimeout: oneOf[sim.Millis](t, 0, 2000, 2000, 3000),
+		LogEntries:      oneOf(t, 0, 8, 8, 32),
+		BatchBytes:      oneOf(t, 0, 32, 128, 512),
+		Backlog:         oneOf(t, 0, 1, 2, 8),
+		Window:          oneOf(t, 0, 1, 2, 4),
+		Slots:           oneOf(t, 0, 1, 2, 4),
+		SessionLife:     oneOf[sim.Millis](t, 0, 0, 1000, 5000),
+		Silence:         oneOf[sim.Millis](t, 0, 3000, 3000, 6000),
+	}
+}
+
+func steps(from sim.Millis) *rapid.Generator[sim.Step] {
+	return rapid.Custom(func(t *rapid.T) (step sim.Step) {
+		if oneOf(t, false, true, true, false) {
+			step = drawFault(t, sim.Faults())
+		} else {
+			step = drawWork(t)
+		}
+		if oneOf(t, false, false, true, true) {
+			step.On, step.Group, step.Seat = rapid.SampledFrom(oneOf(t, occasions...)).Draw(t, "on"), "", 0
+		}
+		step.At = from + 4*sim.Millis(rapid.IntRange(0, 511).Draw(t, "at"))
+		return step
+	})
+}
+
+// occasions are the actions at which something changes hands.
+var occasions = [][]string{
+	{"ProposeFence", "Fence", "SendActivate", "Activate", "StartSending", "BecomePending", "Settle", "Delete"},
+	{"Run", "Propose", "Accept", "SendLaunch", "CommitUpdate", "Register", "Exit", "Open"},
+	{"InstallSnapshot", "Take", "Enqueue", "ApplyMutation", "ProposeActivation", "Abort", "Refuse", "BeginMove"},
+	{"Change", "SendPull", "Save", "LearnTarget", "SendAsk", "Place", "SendReport", "Remove"},
+}
+
+func drawWork(t *rapid.T) sim.Step {
+	return sim.Step{
+		Do:     oneOf(t, sim.Calls, sim.Move, sim.Move, sim.Calls, sim.Abort, sim.Move, sim.Abort, oneOf(t, sim.Replace, sim.Drain, sim.Replace, sim.AddGroup)),
+		Amount: oneOf(t, 0, 4, 12, 30),
+		For:    oneOf[sim.Millis](t, 30, 150, 600, 3000),
+	}
+}
+
+func drawFault(t *rapid.T, kinds []sim.Kind) sim.Step {
+	step := sim.Step{
+		Do:    oneOf(t, oneOf(t, kinds...), kinds[len(kinds)-1-rapid.IntRange(0, len(kinds)-1).Draw(t, "kind")]),
+		Group: oneOf(t, "g1", api.Masters, "g2", oneOf(t, "g2", sim.Clients, sim.Everyone, "g3")),
+		Seat:  oneOf(t, sim.Leader, sim.Leader, sim.All, oneOf(t, 1, 2, 3, 4)),
+		For:   oneOf[sim.Millis](t, 20, 400, 1500, 4000, 100, 800, 2500, 12_000),
+	}
+	switch step.Do {
+	case sim.Loss, sim.Duplication, sim.Delay:
+		step.Amount = oneOf(t, 10, 25, 40, 50)
+		fallthrough
+	case sim.Partition, sim.Deafness, sim.Muteness:
+		step.Far = oneOf(t, "", "", "", "", api.Masters, sim.Clients, "g1", "g2")
+	case sim.Drift:
+		step.Amount, step.For = oneOf(t, sim.MaxDrift, -sim.MaxDrift, 20, -20), 4*step.For
+	case sim.Crash, sim.Kill, sim.Destruction:
+		step.Amount = rapid.IntRange(0, 7).Draw(t, "fuse")
+	}
+	return step
+}
+
+// lastingFaults are still in force at the healing, so they stay if their groups can spare the targets.
+func lastingFaults(length sim.Millis) *rapid.Generator[sim.Step] {
+	return rapid.Custom(func(t *rapid.T) sim.Step {
+		step := drawFault(t, sim.Faults())
+		step.At, step.For = length-roundTime+8*sim.Millis(rapid.IntRange(0, 511).Draw(t, "at")), 2*roundTime
+		return step
+	})
+}

@@ -1,0 +1,89 @@
+package sim
+
+import (
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/handoff-protocols/handoff/impl/api"
+	"github.com/handoff-protocols/handoff/impl/internal/caller"
+	"github.com/handoff-protocols/handoff/impl/workload"
+)
+
+// orders gives the operator's call for each kind of work.
+var orders = map[Kind]workload.Kind{
+	Calls: workload.Status, Move: workload.Move, Abort: workload.AbortMove, Drain: workload.Drain, AddGroup: workload.AddGroup, Replace: workload.Replace,
+}
+
+// work has the clients make their calls, and the operator give its order.
+func (w *world) work(step Step) {
+	random := w.random("calls", step.At)
+	for range step.Amount {
+		c := w.clients[random.IntN(len(w.clients))]
+		c.post(upTo(random, step.For.Duration()), c.callAtRandom)
+	}
+	if step.Amount > 0 {
+		w.tell("clients make %d calls in %v%s", step.Amount, step.For, step.occasion())
+	}
+	if step.Do != Calls {
+		w.operate(0, orders[step.Do], step)
+	}
+	if step.Do == Drain {
+		w.operate(step.For.Duration(), workload.StopDraining, Step{})
+	}
+}
+
+// operate looks at the status, and gives an order of some kind if one makes sense.
+func (w *world) operate(after time.Duration, kind workload.Kind, step Step) {
+	c := w.operator
+	c.post(after, func() {
+		if w.healed {
+			return
+		}
+		c.call(workload.Call{Kind: workload.Status}, 0, func(result []byte, err error) {
+			status, _ := caller.Answer[api.Status](result, err)
+			if wish, sensible := w.workload.Order(kind, status); sensible {
+				w.tell("the operator orders: %v%s", wish, step.occasion())
+				w.give(wish)
+			}
+		})
+	})
+}
+
+// give gives an order, in a turn of the operator, and starts the members that it adds. Like a real
+// operator, it starts them even if the order is in doubt.
+func (w *world) give(wish workload.Call) {
+	for i, m := range wish.Members {
+		wish.Members[i] = newMember(m.Name, m.Group)
+	}
+	w.operator.call(wish, 0, func(_ []byte, err error) {
+		if len(wish.Members) > 0 && !errors.Is(err, api.ErrNotApplied) {
+			w.Joins += int64(len(wish.Members))
+			w.enrol(wish.Kind == workload.AddGroup, wish.Members)
+		}
+	})
+}
+
+// replace has the operator replace a member that is destroyed.
+func (w *world) replace(p *process) {
+	w.operator.post(0, func() {
+		wish := w.workload.Replacement(p.self.Member)
+		w.tell("the operator orders: %v", wish)
+		w.give(wish)
+	})
+}
+
+// bundleAgain notes removals in the operator's folder, from which processes start.
+func (w *world) bundleAgain() {
+	for i, m := range w.cluster.Members {
+		w.cluster.Members[i].Removed = w.removed(m.Name)
+	}
+	for _, listing := range w.directory.Members { // the operator's own call may not have ended
+		if listing.IsMaster() && w.cluster.Find(listing.Name) == nil {
+			return
+		}
+	}
+	for _, c := range slices.Concat(w.clients, []*client{w.operator}) {
+		c.post(0, c.reopenIfStale)
+	}
+}
