@@ -8,8 +8,8 @@ import (
 // Trying every renaming would take n! steps. Instead each name gets a colour from what the state
 // says about it, and names are put in the order of their colours. Names of one colour are nearly
 // always alike in every respect, so that their order does not matter. Where it does, each in turn is
-// given a colour of its own, and the least of the resulting states is taken. Colours only save
-// time: the result is exact whatever they are.
+// given a colour of its own, and the least of the resulting states is taken. Whatever the
+// colours, the result is a renaming of the state, so two families are never taken for one.
 
 type colours [maxNames]uint64
 
@@ -104,6 +104,9 @@ func (a *atlas) sorted(colour *colours) renaming {
 // firstRivals finds the first colour whose names are not all alike. It returns one name of each
 // kind, as bits.
 func (r *Renamer[S]) firstRivals(state []byte, colour *colours, order *renaming) uint32 {
+	if !r.related { // a colour then says all that there is to say about a name
+		return 0
+	}
 	for _, f := range r.families {
 		for start, end := f.first, f.first; start < f.end; start = end {
 			kinds := uint32(1) << order[start]

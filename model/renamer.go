@@ -14,7 +14,8 @@ type Renamer[S any] struct {
 	best, trial S
 	found       bool
 	chosen      renaming
-	_           [128]byte // keeps another goroutine's renamer off these cache lines
+	table       *tabulation // if there are few renamings
+	_           [128]byte   // keeps another goroutine's renamer off these cache lines
 }
 
 // renaming gives the new name of each name.
@@ -29,10 +30,43 @@ var unchanged = func() (same renaming) {
 
 // Renamer returns nil if the machine has no identifiers to exchange.
 func (m *Machine[S]) Renamer() *Renamer[S] {
-	if r := (&Renamer[S]{atlas: m.atlas, size: m.size}); m.atlas != nil && r.Renamings() > 1 {
-		return r
+	r := &Renamer[S]{atlas: m.atlas, size: m.size}
+	if m.atlas == nil || r.Renamings() == 1 {
+		return nil
 	}
-	return nil
+	if r.Renamings() <= maxTabulated && r.canTabulate(r.size) {
+		var all []renaming
+		for number := range r.Renamings() {
+			r.Choose(number)
+			all = append(all, r.chosen)
+		}
+		r.table = newTabulation(r.atlas, all, r.size)
+	}
+	return r
+}
+
+// Hash returns a fingerprint that is the same for all renamings of a state. It is never zero.
+func (r *Renamer[S]) Hash(s *S) uint64 {
+	if r.table != nil {
+		return r.table.hash(r.key(s))
+	}
+	return Hash(r.key(r.Canonical(s)))
+}
+
+// Expect says that the states to be hashed next are much like this one. That only saves time.
+func (r *Renamer[S]) Expect(s *S) {
+	if r.table != nil {
+		r.table.moveTo(r.key(s))
+	}
+}
+
+// HashesCompared returns how many hashes of a state Hash takes the least of. A collision is at
+// most that many times as likely.
+func (r *Renamer[S]) HashesCompared() int {
+	if r.table != nil {
+		return len(r.table.renamings)
+	}
+	return 1
 }
 
 // String names the types of the identifiers.

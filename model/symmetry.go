@@ -46,6 +46,7 @@ type atlas struct {
 	cells    []cell
 	networks []sortedNetwork
 	classes  map[string]uint64
+	related  bool // some cell or message may say something about two names
 }
 
 // family is the names of one type.
@@ -163,6 +164,7 @@ func (a *atlas) add(c cell, path string) {
 		a.classes[path] = mix(uint64(len(a.classes)), 0)
 	}
 	c.class = a.classes[path]
+	a.related = a.related || len(c.owners) > 1 || c.holds != nil && (len(c.owners) > 0 || c.position >= 0)
 	a.cells = append(a.cells, c)
 }
 

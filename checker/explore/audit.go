@@ -31,27 +31,20 @@ type sighting struct {
 type auditor[S any] struct {
 	stepper[S]
 	rules     *rulebook[S]
-	names     *model.Renamer[S] // nil unless the search is reduced
 	twin      S
-	want, got []uint64
+	want, got []uint64 // digests
 }
 
-func newAuditor[S any](s *search[S]) auditor[S] {
-	a := auditor[S]{stepper: newStepper(s.machine), rules: &s.rules}
-	if s.reduced {
-		a.names = s.machine.Renamer()
-	}
-	return a
-}
-
-func (w *worker[S]) audit(state *S, firstOfChunk bool) {
-	var finding string
-	if firstOfChunk || w.current < auditedStates {
-		finding = w.auditor.flaky(state, 1)
+// audit compares the successors of a state, which are in the batch from start on, with those of
+// its twins and, if asked, with those that it has when it is expanded again.
+func (w *worker[S]) audit(state *S, start int, again bool) {
+	a, finding := &w.auditor, ""
+	if a.want = w.digest(a.want, state, start, a.rules); again {
+		finding = a.flaky(state, 1)
 	}
 	if w.renamer != nil && finding == "" {
 		_, seen := w.search.tree.level(w.search.tree.depth())
-		finding = w.auditor.asymmetry(state, min(max(extraRenamings/uint64(seen), 1), mostRenamings))
+		finding = a.asymmetry(state, w.current, min(max(extraRenamings/seen, 1), mostRenamings))
 	}
 	if finding != "" {
 		w.search.sighting.Store(&sighting{state: w.current, finding: finding})
@@ -60,65 +53,60 @@ func (w *worker[S]) audit(state *S, firstOfChunk bool) {
 
 // flaky says what gives another result when it is run again on a state, if anything does.
 func (a *auditor[S]) flaky(state *S, repeats int) string {
-	a.expand(state)
-	a.want = a.digest(a.want, state, nil)
 	for range repeats {
-		a.expand(state)
-		if a.got = a.digest(a.got, state, nil); a.culprit() != "" {
-			return fmt.Sprintf("the spec is not deterministic: %s gave two results after the last step below", a.culprit())
+		if culprit := a.compare(state); culprit != "" {
+			return fmt.Sprintf("the spec is not deterministic: %s gave two results after the last step below", culprit)
 		}
 	}
 	return ""
 }
 
 // asymmetry says what behaves differently when the identifiers in a state are exchanged, if anything does.
-func (a *auditor[S]) asymmetry(state *S, renamings uint64) string {
-	others, first := a.names.Renamings()-1, a.fingerprint(state)
-	for i := range min(renamings, others) {
-		// A stride that is a large prime visits every renaming once.
-		a.names.Choose(1 + (first%others+i*1_000_000_007)%others)
-		a.twin = *a.names.Rename(state)
-		a.compare(&a.want, state, a.names)
-		if a.compare(&a.got, &a.twin, nil); a.culprit() != "" {
+func (a *auditor[S]) asymmetry(state *S, number, renamings uint32) string {
+	others := a.renamer.Renamings() - 1
+	first := uint64(number/4) * 0x9e3779b97f4a7c15 % others // neighbours are quicker to hash under one naming
+	for i := range min(uint64(renamings), others) {
+		a.renamer.Choose(1 + (first+i*1_000_000_007)%others) // a stride that is a large prime repeats none
+		a.twin = *a.renamer.Rename(state)
+		if culprit := a.compare(&a.twin); culprit != "" {
 			return fmt.Sprintf("the spec is not symmetric in %v: after the last step below, %s behaves differently if they are exchanged.\n"+
-				"An array that they index needs an index tag, and none of them may also stand for \"nobody\".", a.names, a.culprit())
+				"An array that they index needs an index tag, and none of them may also stand for \"nobody\".", a.renamer, culprit)
 		}
 	}
 	return ""
 }
 
-func (a *auditor[S]) compare(digest *[]uint64, state *S, names *model.Renamer[S]) {
+func (a *auditor[S]) compare(state *S) (culprit string) {
 	a.expand(state)
-	*digest = a.digest(*digest, state, names)
+	a.got = a.digest(a.got, state, 0, a.rules)
+	return a.culprit()
 }
 
-// digest sums up an expanded state: one number for each move, one for each rule and one for Done.
-// The successors are renamed first, if there is a renamer.
-func (a *auditor[S]) digest(sums []uint64, state *S, names *model.Renamer[S]) []uint64 {
-	moves, rules := len(a.machine.Moves), a.machine.Rules
+// digest sums up a state whose successors start at some position: one number for each move, one for
+// each rule and one for Done.
+func (x *stepper[S]) digest(sums []uint64, state *S, start int, book *rulebook[S]) []uint64 {
+	moves, rules, ways := len(x.machine.Moves), x.machine.Rules, x.out.Ways()
 	sums = slices.Grow(sums[:0], moves+len(rules)+1)[:moves+len(rules)+1]
 	clear(sums)
-	for i, way := range a.out.Ways() {
-		next, fp := &a.out.States()[i], a.prints[i]
-		if fp != 0 && names != nil {
-			fp = a.fingerprint(names.Rename(next))
-		}
-		sums[way.Move] += fp + 1
-		for _, rule := range a.rules.everyStep {
-			if fp != 0 && !rule.Across(state, next) {
-				sums[moves+rule.number] += fp
+	for i := start; i < len(ways); i++ {
+		sums[ways[i].Move] += x.prints[i] + 1
+		for _, rule := range book.everyStep {
+			if x.prints[i] != 0 && !rule.Across(state, &x.out.States()[i]) {
+				sums[moves+rule.number]++
 			}
 		}
 	}
-	for _, breach := range a.out.Breaches() {
-		sums[a.out.Ways()[breach.Successor].Move]++
+	for _, breach := range x.out.Breaches() {
+		if breach.Successor >= start {
+			sums[ways[breach.Successor].Move]++
+		}
 	}
 	for i := range rules {
-		if rules[i].Holds != nil && rules[i].Kind != model.RefinesRule && rules[i].Holds(state) {
+		if kind := rules[i].Kind; (kind == model.AlwaysRule || kind == model.SometimesRule) && rules[i].Holds(state) {
 			sums[moves+i]++
 		}
 	}
-	if a.isDone(state) {
+	if x.isDone(state) {
 		sums[len(sums)-1]++
 	}
 	return sums
@@ -153,6 +141,8 @@ func (s *search[S]) retrace(seen *sighting) (result checker.Result) {
 		result = checker.Result{Verdict: checker.Error, Reason: reason, Trace: w.steps}
 	}()
 	for path := s.tree.path(seen.state); ; path = path[1:] {
+		a.expand(&w.state)
+		a.want = a.digest(a.want, &w.state, 0, a.rules)
 		if finding := a.flaky(&w.state, 64); finding != "" {
 			reason = finding
 			return result

@@ -157,7 +157,7 @@ func (s *search[S]) withCounts(result checker.Result) checker.Result {
 	}
 	switch names := s.machine.Renamer(); {
 	case s.reduced:
-		result.Symmetry = names.String()
+		result.Symmetry, result.Collision = names.String(), result.Collision*float64(names.HashesCompared())
 	case names != nil && !s.options.NoSymmetry:
 		result.Notes = append(result.Notes, "symmetry is left off, since it would be unsound for liveness rules")
 	}

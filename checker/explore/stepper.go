@@ -62,6 +62,9 @@ func (x *stepper[S]) identify(from *S) (changes int) {
 		return changes
 	}
 	own := x.machine.Key(from, &x.keys[1])
+	if x.renamer != nil {
+		x.renamer.Expect(from)
+	}
 	for i := start; i < len(states); i++ {
 		var fp uint64
 		if key := x.machine.Key(&states[i], &x.keys[0]); string(key) != string(own) {
@@ -78,13 +81,16 @@ func (x *stepper[S]) fingerprint(state *S) uint64 {
 }
 
 func (x *stepper[S]) printOf(state *S, key []byte) uint64 {
-	if x.renamer != nil {
-		key = x.machine.Key(x.renamer.Canonical(state), nil)
-	}
-	if x.exact != nil {
+	switch {
+	case x.exact != nil && x.renamer != nil:
+		return x.exact.number(x.machine.Key(x.renamer.Canonical(state), nil))
+	case x.exact != nil:
 		return x.exact.number(key)
+	case x.renamer != nil:
+		return x.renamer.Hash(state)
+	default:
+		return model.Hash(key)
 	}
-	return model.Hash(key)
 }
 
 // expand replaces the successors by those of one state, and returns how many of their steps change it.

@@ -169,6 +169,34 @@ func TestSymmetryCountsUnlabelledGraphs(t *testing.T) {
 	}
 }
 
+// Four points have few enough renamings to be hashed under all of them.
+func TestSymmetryCountsUnlabelledMappingsAndDigraphs(t *testing.T) {
+	type point uint8
+	type shapes struct {
+		Images [4]point            `index:"point"`
+		Arrows [4]model.Set[point] `index:"point"`
+	}
+	for want, change := range map[int64]func(s *shapes, from, to point){
+		19: func(s *shapes, from, to point) { s.Images[from] = to },
+		218: func(s *shapes, from, to point) {
+			if from != to {
+				s.Arrows[from].Add(to)
+			}
+		},
+	} {
+		spec := specOf(func(*shapes, *model.Step) {})
+		spec.Init.Images, spec.Symmetries = [4]point{0, 1, 2, 3}, model.Symmetries(model.Interchangeable(model.Range[point](4)...))
+		spec.Actions = model.Actions(model.ForEach("Change", func(s *shapes, _ *model.Step, pair uint8) {
+			change(s, point(pair/4), point(pair%4))
+		}, model.Range[uint8](16)))
+		for _, exact := range []bool{false, true} {
+			if got := explore.Spec(t.Context(), spec, explore.Options{Exact: exact}); got.Verdict != checker.OK || got.States != want {
+				t.Errorf("got %s (%s) with %d states, want %d", got.Verdict, got.Reason, got.States, want)
+			}
+		}
+	}
+}
+
 func TestAStepToTheSameFamilyIsStillAStep(t *testing.T) {
 	type token struct{ Holder peer }
 	spec := model.Spec[token]{

@@ -43,7 +43,7 @@ func newWorker[S any](s *search[S]) *worker[S] {
 		stepper: s.newStepper(),
 		search:  s,
 		edges:   edgeRecorder{graph: s.graph},
-		auditor: newAuditor(s),
+		auditor: auditor[S]{stepper: s.newStepper(), rules: &s.rules},
 		met:     isolated[bool](len(s.machine.Rules)),
 	}
 	if s.options.Coverage {
@@ -69,9 +69,10 @@ func (w *worker[S]) expandChunk(c *chunk[S]) {
 	states := w.fetch(c)
 	for i := range states {
 		w.current = c.first + uint32(i)
-		w.expandState(&states[i])
-		if i == 0 || w.current < auditedStates || w.renamer != nil {
-			w.audit(&states[i], i == 0)
+		start := w.out.Len()
+		w.expandState(&states[i], start)
+		if again := i == 0 || w.current < auditedStates; again || w.renamer != nil {
+			w.audit(&states[i], start, again)
 		}
 		if w.out.Len() >= batchSuccessors || i == len(states)-1 {
 			w.flush()
@@ -98,9 +99,9 @@ func (w *worker[S]) fetch(c *chunk[S]) []S {
 	return w.fetched
 }
 
-// expandState adds the successors of a state to the batch, and checks the steps to them.
-func (w *worker[S]) expandState(state *S) {
-	start, rules := w.out.Len(), &w.search.rules
+// expandState adds the successors of a state to the batch, which ends at start, and checks the steps to them.
+func (w *worker[S]) expandState(state *S, start int) {
+	rules := &w.search.rules
 	w.add(state)
 	changes := w.identify(state)
 	w.slots.prefetch(w.prints[start:])
