@@ -121,6 +121,8 @@ type Step struct {
 	// Receives are the messages that the step took from the network, and Sends those that it put there.
 	Receives []Message `json:"receives,omitempty"`
 	Sends    []Message `json:"sends,omitempty"`
+	// EnabledBy is, for a spec's step that receives nothing, the position of the step that made it possible.
+	EnabledBy int `json:"enabled_by,omitempty"`
 	// Loop marks the steps that repeat for ever when a liveness rule is broken.
 	Loop bool `json:"loop,omitempty"`
 }

@@ -24,6 +24,8 @@ type Definition[S, B any] struct {
 	Defences map[string]string
 	// GuardBounds are further bounds in which to look for a failure when a guard is waived.
 	GuardBounds []B
+	// Outline shapes the diagrams on the page. Without it there are none.
+	Outline Outline[S]
 	// Source holds the spec's Go files, whose comments and guards make its page.
 	Source fs.FS
 }

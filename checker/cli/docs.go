@@ -1,52 +1,71 @@
 package cli
 
 import (
+	"cmp"
+	"context"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/handoff-protocols/handoff/checker/protocol"
 	"github.com/handoff-protocols/handoff/checker/report"
+	"github.com/handoff-protocols/handoff/checker/review"
 )
 
+// documenting holds the flags of the docs command.
+type documenting struct {
+	exploration
+	folder string
+	fresh  bool
+}
+
 func (a *App) docsCommand() *cobra.Command {
-	e := &exploration{App: a}
-	var folder string
+	d := &documenting{exploration: exploration{App: a}}
 	cmd := &cobra.Command{
-		Use:     "docs [SPEC...]",
-		Short:   "Check each spec and write its page",
+		Use:   "docs [SPEC...]",
+		Short: "Check each spec and write its page",
+		Long: `Check each spec and write its page.
+
+The shortest failure without each guard takes a while to find, so those are kept in the folder too.
+Each is taken again, and only a guard whose failure is missing or no longer holds is explored.`,
 		Example: "  handoff docs takeover --out docs",
-		RunE: func(cmd *cobra.Command, names []string) error {
-			protocols, err := named(names, a.specs(), a.program.Protocols)
-			for _, p := range protocols {
-				if err == nil {
-					err = e.writePage(cmd, p, folder)
-				}
-			}
-			return err
-		},
+		RunE:    d.run,
 	}
-	cmd.Flags().StringVar(&folder, "out", "docs", "the `folder` for the pages")
+	cmd.Flags().StringVar(&d.folder, "out", "docs", "the `folder` for the pages")
+	cmd.Flags().BoolVar(&d.fresh, "fresh", false, "explore without every guard again")
 	return cmd
 }
 
-func (e *exploration) writePage(cmd *cobra.Command, p protocol.Protocol, folder string) error {
-	options, done := e.start(p.Name)
-	page, err := p.Page(cmd.Context(), options)
+func (d *documenting) run(cmd *cobra.Command, names []string) error {
+	protocols, err := named(names, d.specs(), d.program.Protocols)
+	for _, p := range protocols {
+		if err := d.writePage(cmd.Context(), p); err != nil {
+			return fmt.Errorf("%s: %w", p.Name, err)
+		}
+	}
+	return err
+}
+
+func (d *documenting) writePage(ctx context.Context, p protocol.Protocol) error {
+	var kept review.Kept
+	if !d.fresh {
+		kept.Pages = os.DirFS(d.folder)
+	}
+	options, done := d.start(p.Name)
+	files, err := p.Page(ctx, kept, options)
 	done()
-	if err != nil {
-		return fmt.Errorf("%s: %w", p.Name, err)
+	for _, name := range slices.Sorted(maps.Keys(files)) { // even after an error, to keep the work so far
+		file := filepath.Join(d.folder, name)
+		if failed := cmp.Or(os.MkdirAll(filepath.Dir(file), 0o777), os.WriteFile(file, []byte(files[name]), 0o666)); failed != nil {
+			return failed
+		}
+		err = cmp.Or(err, d.WriteText(report.Escape(file)+"\n"))
 	}
-	file := filepath.Join(folder, p.Name+".md")
-	if err := os.MkdirAll(folder, 0o755); err != nil {
-		return err
-	}
-	if err := os.WriteFile(file, []byte(page), 0o644); err != nil {
-		return err
-	}
-	return e.WriteText(report.Escape(file) + "\n")
+	return err
 }
 
 // named returns the protocols of some names, or the default ones if there are no names.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -50,8 +49,7 @@ func consequence(r review.Removal) string {
 	case r.Needed && r.Rule != "":
 		return fmt.Sprintf("%q breaks in %d steps", r.Rule, len(r.Trace)-1)
 	case r.Needed:
-		_, cause, _ := strings.Cut(r.Reason, ": ")
-		return fmt.Sprintf("the spec itself fails in %d steps: %s", len(r.Trace), cause)
+		return fmt.Sprintf("the spec itself fails in %d steps: %s", len(r.Trace), review.Cause(r.Result))
 	case r.Verdict == checker.OK:
 		return "nothing fails. " + r.Reason
 	default:

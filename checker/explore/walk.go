@@ -13,6 +13,7 @@ type walk[S any] struct {
 	stepper[S]
 	state S
 	steps []checker.Step
+	since map[model.Way]int // for each step that is possible, the one that made it so
 }
 
 func newWalk[S any](x stepper[S]) *walk[S] {
@@ -46,7 +47,24 @@ func (w *walk[S]) take(nth int) {
 	next := &w.out.States()[nth]
 	step := traceStep(w.describe(nth), diff.Changes(w.machine.Fields(&w.state), w.machine.Fields(next)))
 	step.Choice = slices.Index(w.lookalikes(step), nth)
+	step.EnabledBy = w.enabledBy(nth)
 	w.steps, w.state = append(w.steps, step), *next
+}
+
+func (w *walk[S]) enabledBy(nth int) int {
+	since, ways := map[model.Way]int{}, w.out.Ways()
+	for i, way := range ways {
+		move := &w.machine.Moves[way.Move]
+		if w.prints[i] == 0 || move.Receives || !move.Func.IsValid() { // only an author's ways keep their meaning from state to state
+			continue
+		}
+		var earlier bool
+		if since[way], earlier = w.since[way]; !earlier {
+			since[way] = len(w.steps) - 1
+		}
+	}
+	w.since = since
+	return since[ways[nth]]
 }
 
 func (w *walk[S]) describe(nth int) model.Description {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/handoff-protocols/handoff/checker"
 	"github.com/handoff-protocols/handoff/checker/explore"
+	"github.com/handoff-protocols/handoff/checker/review"
 	"github.com/handoff-protocols/handoff/checker/world"
 	"github.com/handoff-protocols/handoff/histories"
 	"github.com/handoff-protocols/handoff/model"
@@ -13,6 +14,8 @@ import (
 // Cores are the production cores of a protocol, in a world.
 type Cores struct {
 	Bounds []model.Bound
+	// Code, if set, lets the spec's page say where each action is recorded.
+	Code review.Code
 
 	explore func(ctx context.Context, set map[string]int, options explore.Options) checker.Result
 	model   string // the sequential model of what run records

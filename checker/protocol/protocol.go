@@ -40,8 +40,7 @@ type definition interface {
 	check(context.Context, Variant, explore.Options) checker.Result
 	// Guards waives each guard in turn.
 	Guards(ctx context.Context, set map[string]int, options explore.Options) iter.Seq[review.Removal]
-	// Page returns the spec's page, for a folder at the top of the repository.
-	Page(context.Context, explore.Options) (string, error)
+	page(context.Context, review.Site, explore.Options) (review.Files, error)
 }
 
 // Bug is a known failure, and the rule of the spec that catches it.
@@ -80,6 +79,15 @@ func (p Protocol) Check(ctx context.Context, v Variant, options explore.Options)
 	return result
 }
 
+// Page returns the files of the spec's page, for a folder at the top of the repository.
+func (p Protocol) Page(ctx context.Context, kept review.Kept, options explore.Options) (review.Files, error) {
+	site := review.Site{Program: p.Program, Kept: kept}
+	if p.Cores != nil {
+		site.Cores = p.Cores.Code
+	}
+	return p.page(ctx, site, options)
+}
+
 type typed[S, B any] struct {
 	model.Definition[S, B]
 	folder string
@@ -113,8 +121,9 @@ func (d typed[S, B]) Guards(ctx context.Context, set map[string]int, options exp
 	return review.Guards(ctx, d.Definition, set, options)
 }
 
-func (d typed[S, B]) Page(ctx context.Context, options explore.Options) (string, error) {
-	return review.Page(ctx, d.Definition, "../"+d.folder, options)
+func (d typed[S, B]) page(ctx context.Context, site review.Site, options explore.Options) (review.Files, error) {
+	site.Folder = d.folder
+	return review.Page(ctx, d.Definition, site, options)
 }
 
 func build[S, B any](d model.Definition[S, B], v Variant) (spec model.Spec[S], bounds B, err error) {

@@ -21,11 +21,15 @@ func Coverage(actions []checker.ActionCoverage) string {
 		if len(action.Refusals) == 0 {
 			rows = append(rows, append(row, "0", " "))
 		}
-		for _, guard := range slices.SortedFunc(maps.Keys(action.Refusals), func(a, b string) int {
-			return cmp.Or(cmp.Compare(action.Refusals[b], action.Refusals[a]), cmp.Compare(a, b))
-		}) {
+		for _, guard := range busiestFirst(action.Refusals) {
 			rows, row = append(rows, append(row, humanize.Comma(action.Refusals[guard]), guard)), []string{"", ""}
 		}
 	}
 	return "\n" + Columns(rows)
+}
+
+func busiestFirst(refusals map[string]int64) []string {
+	return slices.SortedFunc(maps.Keys(refusals), func(a, b string) int {
+		return cmp.Or(cmp.Compare(refusals[b], refusals[a]), cmp.Compare(a, b))
+	})
 }

@@ -113,7 +113,7 @@ func (d *diagram) addCurve(arrow Arrow) {
 	c.Path = fmt.Sprintf("M%d %dH%dQ%d %d %d %dV%dQ%d %d %d %dH%d", from.Box.X+out*from.Width/2, top,
 		x-out*corner, x, top, x, top+corner, bottom-corner, x, bottom, x+in*corner, bottom, to.Box.X-in*(to.Width/2+1))
 	labelled := slices.ContainsFunc(d.Curves, func(other curve) bool { return other.Sent == arrow.Sent && other.Label.Text != "" })
-	if arrow.To == "" && !labelled { // a core's message is named by the step that receives it
+	if arrow.To == "" && arrow.Text != "" && !labelled { // a core's message is named by the step that receives it
 		c.Label = label{X: x + out*corner, Y: top, Text: fit(arrow.Text, d.Width-x-2*corner, smallLetter)}
 		if out < 0 {
 			c.Label.Anchor, c.Label.Text = "end", fit(arrow.Text, x-gutter, smallLetter)

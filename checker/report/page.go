@@ -18,7 +18,7 @@ var pageFiles embed.FS
 
 var pageTemplate = template.Must(template.New("page.html").Funcs(template.FuncMap{
 	"line": Escape, "lines": EscapeLines, "extent": Extent, "bounds": Bounds[int], "counts": Bounds[int64], "seconds": Seconds, "comma": humanize.Comma,
-	"text": Text, "diagram": newDiagram, "fields": stateFields, "srcdoc": srcdoc,
+	"assumptions": Assumptions, "busiestFirst": busiestFirst, "reached": reached, "text": Text, "diagram": newDiagram, "fields": stateFields, "srcdoc": srcdoc,
 	"add": func(a, b int) int { return a + b },
 }).ParseFS(pageFiles, "page.html", "page.css", "page.js"))
 
@@ -32,30 +32,32 @@ func Page(w io.Writer, title string, results ...checker.Result) error {
 	}{title, checker.Worst(results...), results})
 }
 
-// stateFields returns each field that a result mentions, with its value before the first step.
-func stateFields(r checker.Result) []checker.Field {
-	fields, seen := slices.Clone(r.State), map[string]bool{}
-	for _, field := range fields {
-		seen[field.Name] = true
-	}
-	for _, step := range r.Trace {
-		for _, change := range step.Changes {
-			if !seen[change.Field] {
-				fields, seen[change.Field] = append(fields, checker.Field{Name: change.Field, Value: change.From}), true
-			}
-		}
-	}
-	// Those that come and go, as messages do, go last, so that the others keep their places.
-	slices.SortStableFunc(fields, func(a, b checker.Field) int { return strings.Compare(sortKey(a, r), sortKey(b, r)) })
-	return fields
+// reached returns how many of some actions were taken.
+func reached(actions []checker.ActionCoverage) int {
+	return len(slices.DeleteFunc(slices.Clone(actions), func(action checker.ActionCoverage) bool { return action.Taken == 0 }))
 }
 
-func sortKey(field checker.Field, r checker.Result) string {
-	fromTheStart := field.Value != "" || slices.ContainsFunc(r.Trace[0].Changes, func(c checker.Change) bool { return c.Field == field.Name })
-	if fromTheStart {
-		return "0" + field.Name
+// stateFields returns each field that a result mentions, with its value before the first step.
+func stateFields(r checker.Result) []checker.Field {
+	lasting, seen := slices.Clone(r.State), map[string]bool{}
+	var passing []checker.Field // such as messages; they go last, so that the others keep their places
+	for _, field := range lasting {
+		seen[field.Name] = true
 	}
-	return "1"
+	for i, step := range r.Trace {
+		for _, change := range step.Changes {
+			switch field := (checker.Field{Name: change.Field, Value: change.From}); {
+			case seen[field.Name]:
+			case i == 0 || field.Value != "":
+				lasting = append(lasting, field)
+			default:
+				passing = append(passing, field)
+			}
+			seen[change.Field] = true
+		}
+	}
+	slices.SortFunc(lasting, func(a, b checker.Field) int { return strings.Compare(a.Name, b.Name) })
+	return append(lasting, passing...)
 }
 
 // srcdoc returns a timeline as the attribute of a frame.

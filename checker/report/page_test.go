@@ -69,9 +69,14 @@ func testKeys(b *browser) {
 
 func testSeveralResults(b *browser) {
 	passed := checker.Result{Subject: "queue", Verdict: checker.OK, States: 1200, Depth: 3, Bounds: map[string]int{"items": 4}}
+	passed.Coverage = []checker.ActionCoverage{{Action: "Pop", Role: "reader", Taken: 4500, Refusals: map[string]int64{"it has items": 7, "it is open": 0}}}
 	b.open("verify", passed, starved, starved)
 	b.want("h1 .verdict", "violation")
 	b.want(".summary tr:nth-child(2) td", "ok", "queue", "1,200 states to depth 3", "items=4", "0 ms")
+	b.want(".coverage td")
+	evaluate[struct{}](b, `document.querySelector(".summary a").click()`)
+	b.want(".coverage td", "reader", "Pop", "4,500", "7 it has items0 it is open")
+	b.want(".never", "0")
 	evaluate[struct{}](b, `document.querySelectorAll(".trace")[1].focus()`)
 	b.press("ArrowRight")
 	b.want(".told strong", "Init", "Wait(c1)")
@@ -86,7 +91,8 @@ func testMarkup(b *browser) {
 	}
 	explored := checker.Result{
 		Subject: markup, Verdict: markup, Reason: markup, Rule: markup, Replay: markup, Notes: []string{markup}, Unreached: []string{markup},
-		Bounds: map[string]int{markup: 1}, Model: markup, Operations: 1, Trace: []checker.Step{{Action: "Init"}, step, step},
+		Coverage: []checker.ActionCoverage{{Action: markup, Role: markup, Refusals: map[string]int64{markup: 1}}},
+		Bounds:   map[string]int{markup: 1}, Model: markup, Operations: 1, Trace: []checker.Step{{Action: "Init"}, step, step},
 	}
 	replayed := linearize.Check(b.Context(), sequential.KeyValue(), []linearize.Operation[sequential.KeyValueInput, string]{
 		{Client: markup, Key: markup, Input: sequential.Put(markup), Return: 1},

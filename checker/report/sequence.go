@@ -15,7 +15,8 @@ type Sequence struct {
 }
 
 // Arrow joins the step that sent a message to one that received it. Each is a position in the
-// trace, or -1 if the trace has no such step.
+// trace, or -1 if the trace has no such step. An arrow without a message joins one actor's step to
+// another's that it made possible.
 type Arrow struct {
 	checker.Message
 	Sent, Received int
@@ -28,6 +29,9 @@ func NewSequence(trace []checker.Step) Sequence {
 	waiting, latest := map[checker.Message][]int{}, map[checker.Message]int{}
 	for i, step := range trace {
 		s.addLane(step.Actor)
+		if cause := step.EnabledBy; cause > 0 && cause < i && trace[cause].Actor != step.Actor {
+			s.Arrows = append(s.Arrows, Arrow{Sent: cause, Received: i})
+		}
 		for _, m := range step.Receives {
 			if copies := waiting[m]; len(copies) > 0 {
 				s.Arrows[copies[0]].Received, waiting[m] = i, copies[1:]

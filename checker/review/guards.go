@@ -32,22 +32,19 @@ const GuardsAreNeeded = "a guard is needed by a rule, or explained as a second d
 // Guards waives each guard in turn, and explores the spec without it. The bounds are the
 // definition's own and then its GuardBounds, unless some are set.
 func Guards[S, B any](ctx context.Context, d model.Definition[S, B], set map[string]int, options explore.Options) iter.Seq[Removal] {
-	options.AllowUnreached = true
 	return func(yield func(Removal) bool) {
-		specs, guards, err := plan(d, set)
+		t, err := newTrial(d, set, options)
 		if err != nil {
 			yield(Removal{Result: checker.Result{Subject: d.Spec(d.Bounds).Name, Verdict: checker.Error, Reason: err.Error()}})
 			return
 		}
-		for _, spec := range specs { // a spec that fails anyway would make every guard look needed
-			if result := explore.Spec(ctx, spec, options); result.Verdict != checker.OK {
-				yield(Removal{Result: result})
-				return
-			}
+		if result := t.baseline(ctx); result.Verdict != checker.OK {
+			yield(Removal{Result: result})
+			return
 		}
-		for _, g := range guards {
-			defence := cmp.Or(d.Defences[g.String()], d.Defences[g.name])
-			if !yield(judgeRemoval(g, defence, without(ctx, specs, g, options))) {
+		for _, g := range t.guards {
+			result, _ := t.without(ctx, g)
+			if !yield(judgeRemoval(g, g.defence(d.Defences), result)) {
 				return
 			}
 		}
@@ -58,27 +55,66 @@ type guard struct{ action, name string }
 
 func (g guard) String() string { return g.action + ": " + g.name }
 
-func plan[S, B any](d model.Definition[S, B], set map[string]int) ([]model.Spec[S], []guard, error) {
-	spec, err := d.Build(set, "")
-	if err != nil {
-		return nil, nil, err
-	}
-	specs := []model.Spec[S]{spec}
+func (g guard) defence(defences map[string]string) string {
+	return cmp.Or(defences[g.String()], defences[g.name])
+}
+
+// trial is the guards of a spec, and the bounds in which each is waived.
+type trial[S any] struct {
+	guards  []guard
+	specs   []model.Spec[S]
+	sets    []map[string]int // for each spec, its bounds that are not the default
+	options explore.Options
+	passed  bool
+}
+
+func newTrial[S, B any](d model.Definition[S, B], set map[string]int, options explore.Options) (t *trial[S], err error) {
+	options.AllowUnreached, options.Coverage = true, false
+	t = &trial[S]{sets: []map[string]int{set}, options: options}
 	if len(set) == 0 {
 		for _, bounds := range d.GuardBounds {
-			specs = append(specs, d.Spec(bounds))
+			t.sets = append(t.sets, differences(d.Bounds, bounds))
 		}
 	}
-	guards, err := listGuards(d, spec)
-	if err != nil {
-		return nil, nil, err
+	t.specs = make([]model.Spec[S], len(t.sets))
+	for i := range t.sets {
+		if t.specs[i], err = d.Build(t.sets[i], ""); err != nil {
+			return nil, err
+		}
+	}
+	if t.guards, err = listGuards(d, t.specs[0]); err != nil {
+		return nil, err
 	}
 	for _, key := range slices.Sorted(maps.Keys(d.Defences)) {
-		if !slices.ContainsFunc(guards, func(g guard) bool { return key == g.name || key == g.String() }) {
-			return nil, nil, fmt.Errorf("the defence %q explains no guard", key)
+		if !slices.ContainsFunc(t.guards, func(g guard) bool { return key == g.name || key == g.String() }) {
+			return nil, fmt.Errorf("the defence %q explains no guard", key)
 		}
 	}
-	return specs, guards, nil
+	return t, nil
+}
+
+// differences returns the set that turns some bounds into others.
+func differences[B any](from, to B) map[string]int {
+	set := map[string]int{}
+	before, _ := model.ListBounds(from) // Build reports bounds that are malformed
+	after, _ := model.ListBounds(to)
+	for i, bound := range after {
+		if bound != before[i] {
+			set[bound.Name] = bound.Value
+		}
+	}
+	return set
+}
+
+// baseline checks the spec with all its guards, since one that fails anyway would make each look needed.
+func (t *trial[S]) baseline(ctx context.Context) checker.Result {
+	for i := 0; i < len(t.specs) && !t.passed; i++ {
+		if result := explore.Spec(ctx, t.specs[i], t.options); result.Verdict != checker.OK {
+			return result
+		}
+	}
+	t.passed = true
+	return checker.Result{Verdict: checker.OK}
 }
 
 // GuardNames returns each guard of a definition as "Action: guard".
@@ -123,18 +159,22 @@ func readAction(pkg *source.Package, action model.About) (source.Func, []source.
 	return declaration, guards, err
 }
 
-// without returns the first exploration that does not pass without a guard, or else the last.
-func without[S any](ctx context.Context, specs []model.Spec[S], g guard, options explore.Options) (result checker.Result) {
-	for _, spec := range specs {
-		variant, err := spec.With(model.Waive[S](g.action, g.name))
-		if err != nil {
-			return checker.Result{Verdict: checker.Unknown, Reason: err.Error()}
-		}
-		if result = explore.Spec(ctx, variant, options); result.Verdict != checker.OK {
+// without returns the first exploration that does not pass without a guard, or else the last, and its set.
+func (t *trial[S]) without(ctx context.Context, g guard) (result checker.Result, set map[string]int) {
+	for i, spec := range t.specs {
+		if result, set = waived(ctx, spec, g, t.options), t.sets[i]; result.Verdict != checker.OK {
 			break
 		}
 	}
-	return result
+	return result, set
+}
+
+func waived[S any](ctx context.Context, spec model.Spec[S], g guard, options explore.Options) checker.Result {
+	variant, err := spec.With(model.Waive[S](g.action, g.name))
+	if err != nil {
+		return checker.Result{Verdict: checker.Unknown, Reason: err.Error()}
+	}
+	return explore.Spec(ctx, variant, options)
 }
 
 func judgeRemoval(g guard, defence string, result checker.Result) Removal {

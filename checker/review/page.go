@@ -1,17 +1,11 @@
 package review
 
 import (
+	"cmp"
 	"context"
-	_ "embed" // for the template
 	"fmt"
-	"go/doc/comment"
-	"maps"
-	"path"
-	"slices"
+	"io/fs"
 	"strings"
-	"text/template"
-
-	"github.com/dustin/go-humanize"
 
 	"github.com/handoff-protocols/handoff/checker"
 	"github.com/handoff-protocols/handoff/checker/explore"
@@ -20,150 +14,191 @@ import (
 	"github.com/handoff-protocols/handoff/model"
 )
 
-//go:embed page.md.tmpl
-var pageText string
+// Site says where a spec's page belongs. The page is in a folder at the top of a repository, and
+// the folders here are given from that top.
+type Site struct {
+	Program string // the command that checks the spec
+	Folder  string // of the spec
+	Cores   Code
+	Kept    Kept
+}
 
-var pageTemplate = template.Must(template.New("page").Funcs(template.FuncMap{
-	"text": markdownText, "code": markdownCode, "comma": humanize.Comma,
-}).Parse(pageText))
+// Kept says where the failures found earlier are. Each is taken again, and only a guard that has
+// none, or whose failure no longer holds, is explored. With the zero value every guard is.
+type Kept struct {
+	Pages fs.FS // the folder of pages as it stands
+	Only  bool  // such a guard is an error instead, which keeps a test quick
+}
+
+// Code is the Go package that records a spec's steps, if there is one.
+type Code struct {
+	Folder string
+	Source fs.FS
+}
+
+// Unexplained is what a page says of a guard that no rule needs and that has no defence.
+const Unexplained = "Nothing explains this."
+
+// Files are the contents of files, by their paths within the folder of pages.
+type Files map[string]string
+
+// Page checks a spec within its default bounds and returns two files: its page, NAME.md, and the
+// shortest failure without each guard, failures/NAME.jsonl. A spec that does not pass gets no page.
+// If the work is cut short, the failures found so far come with the error.
+func Page[S, B any](ctx context.Context, d model.Definition[S, B], site Site, options explore.Options) (Files, error) {
+	p, err := describe(d, site)
+	if err != nil {
+		return nil, err
+	}
+	if err := addRuns(ctx, p, d, options); err != nil {
+		return nil, err
+	}
+	kept := "failures/" + p.Name + ".jsonl"
+	var earlier []byte
+	if site.Kept.Pages != nil {
+		earlier, _ = fs.ReadFile(site.Kept.Pages, kept) // there may be none
+	}
+	failures, err := findFailures(ctx, d, readFailures(string(earlier)), site.Kept.Only, options)
+	files := Files{}
+	if len(failures) > 0 {
+		files[kept] = writeFailures(failures)
+	}
+	if err != nil {
+		return files, err
+	}
+	p.addFailures(failures, d.Defences)
+	var text strings.Builder
+	err = pageTemplate.Execute(&text, p)
+	files[p.Name+".md"] = text.String()
+	return files, err
+}
 
 type page struct {
+	Site
 	Name, Doc string
 	Types     []typeView
 	Messages  []typeView
 	Roles     []roleView
 	Parts     map[string][]string // the actions taken from each other spec
 	Rules     []ruleView
+	Fairness  map[string][]string // the actions that have each kind
+	Diagrams  []diagramView
+	Run       []checker.Step
 	Bounds    []model.Bound
 	Result    checker.Result
-	Defences  [][2]string
+	Guards    int
+	Needed    []neededView
+	Spare     []spareView
 	Bugs      []bugView
+	Founding  []checker.Step // the trace of the first bug
 }
 
-type roleView struct {
-	Name    string
-	Actions []actionView
+type diagramView struct{ Role, Mermaid string }
+
+// neededView is a rule, and the guards without which it breaks.
+type neededView struct {
+	Rule     string
+	Failures []failure
 }
 
-type actionView struct {
-	model.About
-	Doc, Link, Param string
-	Guards           []source.Guard
+// spareView is a reason to keep guards that no rule needs.
+type spareView struct {
+	Reason string
+	Guards []string
 }
 
-type ruleView struct {
-	Name, Link string
-	Kind       model.RuleKind
-}
+type bugView struct{ ID, Story, Rule string }
 
-type bugView struct {
-	ID, Story, Rule string
-	Trace           []checker.Step // for the first bug only
-}
-
-// Page checks a spec within its default bounds and returns its page, in Markdown. The page links to
-// the spec's files under sourcePath. A spec that does not pass gets no page.
-func Page[S, B any](ctx context.Context, d model.Definition[S, B], sourcePath string, options explore.Options) (string, error) {
-	pkg, err := source.Parse(d.Source)
-	if err != nil {
-		return "", err
+// describe fills in the parts of a page that need no exploration.
+func describe[S, B any](d model.Definition[S, B], site Site) (p *page, err error) {
+	specCode, cores := code{folder: site.Folder}, code{folder: site.Cores.Folder}
+	if specCode.Package, err = source.Parse(d.Source); err == nil && site.Cores.Source != nil {
+		cores.Package, err = source.Parse(site.Cores.Source)
 	}
-	spec := d.Spec(d.Bounds)
-	link := func(f source.Func) string { return fmt.Sprintf("%s#L%d", path.Join(sourcePath, f.File), f.Line) }
-	p := page{Name: spec.Name, Doc: packageDoc(pkg.Doc), Rules: ruleViews(pkg, spec, link), Parts: partViews(spec)}
-	p.Types, p.Messages = typeViews(pkg, spec)
-	for _, key := range slices.Sorted(maps.Keys(d.Defences)) {
-		p.Defences = append(p.Defences, [2]string{key, d.Defences[key]})
-	}
-	if p.Roles, err = roleViews(pkg, spec, link); err != nil {
-		return "", err
-	}
-	if p.Bounds, err = model.ListBounds(d.Bounds); err != nil {
-		return "", err
-	}
-	if p.Result = explore.Spec(ctx, spec, options); p.Result.Verdict != checker.OK {
-		return "", fmt.Errorf("the spec does not pass its check:\n%s", report.Text(p.Result))
-	}
-	if p.Bugs, err = bugViews(ctx, d, options); err != nil {
-		return "", err
-	}
-	var b strings.Builder
-	err = pageTemplate.Execute(&b, p)
-	return b.String(), err
-}
-
-func roleViews[S any](pkg *source.Package, spec model.Spec[S], link func(source.Func) string) ([]roleView, error) {
-	var roles []roleView
-	for _, action := range ownActions(spec) {
-		declaration, guards, err := readAction(pkg, action.About)
-		if err != nil {
-			return nil, err
-		}
-		if len(roles) == 0 || roles[len(roles)-1].Name != action.Role {
-			roles = append(roles, roleView{Name: action.Role})
-		}
-		role := &roles[len(roles)-1]
-		role.Actions = append(role.Actions, actionView{action.About, declaration.Doc, link(declaration), paramName(action.Param), guards})
-	}
-	return roles, nil
-}
-
-func partViews[S any](spec model.Spec[S]) map[string][]string {
-	parts := map[string][]string{}
-	for _, action := range spec.Actions {
-		if action.From != "" {
-			parts[action.From] = append(parts[action.From], action.Name)
-		}
-	}
-	return parts
-}
-
-func ruleViews[S any](pkg *source.Package, spec model.Spec[S], link func(source.Func) string) []ruleView {
-	var rules []ruleView
-	for _, rule := range spec.Rules {
-		view := ruleView{Name: rule.Name, Kind: rule.Kind}
-		if declaration, err := pkg.Func(rule.Funcs[len(rule.Funcs)-1]); err == nil { // a closure gets no link
-			view.Link = link(declaration)
-		}
-		rules = append(rules, view)
-	}
-	return rules
-}
-
-func bugViews[S, B any](ctx context.Context, d model.Definition[S, B], options explore.Options) ([]bugView, error) {
-	var bugs []bugView
-	for _, bug := range d.Bugs {
-		bugs = append(bugs, bugView{ID: bug.ID, Story: bug.Story, Rule: bug.Rule})
-	}
-	if len(bugs) == 0 {
-		return nil, nil
-	}
-	variant, err := d.Build(nil, bugs[0].ID)
 	if err != nil {
 		return nil, err
 	}
-	result := explore.Spec(ctx, variant, options)
-	if result.Rule != bugs[0].Rule {
-		return nil, fmt.Errorf("%s is not caught by its rule:\n%s", bugs[0].ID, report.Text(result))
+	spec := d.Spec(d.Bounds)
+	p = &page{Site: site, Name: spec.Name, Doc: packageDoc(specCode.Doc), Rules: ruleViews(spec, specCode)}
+	p.Types, p.Messages = typeViews(specCode.Package, spec)
+	p.Parts = actionsBy(spec.Actions, func(action model.About) string { return action.From })
+	p.Fairness = actionsBy(ownActions(spec), func(action model.About) string { return action.Fairness.String() })
+	for _, bug := range d.Bugs {
+		p.Bugs = append(p.Bugs, bugView{bug.ID, bug.Story, bug.Rule})
 	}
-	bugs[0].Trace = result.Trace[1:]
-	return bugs, nil
+	if p.Roles, err = roleViews(spec, specCode, cores); err == nil {
+		p.Bounds, err = model.ListBounds(d.Bounds)
+	}
+	return p, err
 }
 
-// packageDoc renders a package comment, starting it "This page specifies" for "Package x specifies".
-func packageDoc(doc string) string {
-	if words := strings.SplitN(doc, " ", 3); len(words) == 3 && words[0] == "Package" {
-		doc = "This page " + words[2]
+// addRuns adds the check of the spec, its diagrams, and the trace of its first bug.
+func addRuns[S, B any](ctx context.Context, p *page, d model.Definition[S, B], options explore.Options) error {
+	spec := d.Spec(d.Bounds)
+	result, diagrams, err := exploreWithPhases(ctx, spec, d.Outline.Phases, options)
+	if err != nil {
+		return err
 	}
-	printer := comment.Printer{HeadingLevel: 2, HeadingID: func(*comment.Heading) string { return "" }}
-	return string(printer.Markdown(new(comment.Parser).Parse(doc)))
+	if p.Result = result; result.Verdict != checker.OK {
+		return fmt.Errorf("the spec does not pass its check:\n%s", report.Text(result))
+	}
+	for _, diagram := range diagrams {
+		p.Diagrams = append(p.Diagrams, diagramView{diagram.role, stateDiagram(diagram)})
+	}
+	if p.Run, err = normalRun(ctx, spec, d.Outline.Run); err != nil || len(d.Bugs) == 0 {
+		return err
+	}
+	variant, err := d.Build(nil, d.Bugs[0].ID)
+	if err != nil {
+		return err
+	}
+	if result = explore.Spec(ctx, variant, options); result.Rule != d.Bugs[0].Rule {
+		return fmt.Errorf("%s is not caught by its rule:\n%s", d.Bugs[0].ID, report.Text(result))
+	}
+	p.Founding = result.Trace
+	return nil
 }
 
-var markdownText = strings.NewReplacer(
-	`\`, `\\`, "`", "\\`", "*", `\*`, "_", `\_`, "[", `\[`, "]", `\]`, "|", `\|`, "<", "&lt;", "&", "&amp;", "\n", " ",
-).Replace
+// addFailures groups the guards by what breaks without them, or by why they stay.
+func (p *page) addFailures(failures []failure, defences map[string]string) {
+	var rules, reasons []string
+	for _, f := range failures {
+		if f.needed() {
+			at := position(&rules, f.Breaks)
+			if at == len(p.Needed) {
+				p.Needed = append(p.Needed, neededView{Rule: f.Breaks})
+			}
+			p.Needed[at].Failures = append(p.Needed[at].Failures, f)
+			continue
+		}
+		action, name, _ := strings.Cut(f.Guard, ": ")
+		reason := cmp.Or(guard{action, name}.defence(defences), Unexplained)
+		at := position(&reasons, reason)
+		if at == len(p.Spare) {
+			p.Spare = append(p.Spare, spareView{Reason: reason})
+		}
+		p.Spare[at].Guards = append(p.Spare[at].Guards, f.Guard)
+	}
+	p.Guards = len(failures)
+}
 
-// markdownCode returns a code span for a cell of a table.
-func markdownCode(code string) string {
-	return "`" + strings.NewReplacer("`", "'", "|", `\|`, "\n", " ").Replace(code) + "`"
+// SpareGuards is the number of guards that no rule needs.
+func (p *page) SpareGuards() (n int) {
+	for _, spare := range p.Spare {
+		n += len(spare.Guards)
+	}
+	return n
+}
+
+// Told returns the comment on the action that a step takes.
+func (p *page) Told(step checker.Step) string {
+	for _, role := range p.Roles {
+		for _, action := range role.Actions {
+			if action.Name == report.Head(step.Action) {
+				sentence, _, _ := strings.Cut(strings.TrimPrefix(action.Doc, action.Name+" "), ". ")
+				return strings.TrimSuffix(sentence, ".")
+			}
+		}
+	}
+	return ""
 }

@@ -13,7 +13,6 @@ import (
 	"github.com/handoff-protocols/handoff/checker/explore"
 	"github.com/handoff-protocols/handoff/checker/review"
 	"github.com/handoff-protocols/handoff/model"
-	"github.com/handoff-protocols/handoff/model/paxos"
 	"github.com/handoff-protocols/handoff/model/twophase"
 )
 
@@ -63,30 +62,7 @@ func TestABrokenSpecGetsNoReview(t *testing.T) {
 	if diff := cmp.Diff(map[string]checker.Verdict{"twophase": checker.Violation}, verdicts(t, d)); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
 	}
-	if _, err := review.Page(t.Context(), d, "", explore.Options{}); err == nil {
+	if _, err := review.Page(t.Context(), d, review.Site{}, explore.Options{}); err == nil {
 		t.Error("it got a page")
-	}
-}
-
-func TestPage(t *testing.T) {
-	d := paxos.Definition
-	d.Bounds.Ballots, d.Defences = 2, map[string]string{"1a was sent": "<b>|*bold*"}
-	page, err := review.Page(t.Context(), d, "../model/paxos", explore.Options{})
-	if err != nil {
-		t.Fatal(err)
-	}
-	for _, want := range []string{
-		"This page specifies single-decree Paxos",
-		"| `Promised` | Set of Acceptor | who sent 1b |",
-		"[Promise](../model/paxos/paxos.go#L",
-		"the ballot is above the promise: `turn.Ballot > memory.Promise`",
-		`round.allows(v.Value, 0, 1) \|\| round`,
-		"| always | at most one value is chosen |",
-		"**443 states**",
-		`&lt;b>\|\*bold\*`,
-	} {
-		if !strings.Contains(page, want) {
-			t.Errorf("the page lacks %q", want)
-		}
 	}
 }

@@ -4,7 +4,9 @@ import (
 	"slices"
 
 	"github.com/handoff-protocols/handoff/checker/protocol"
+	"github.com/handoff-protocols/handoff/checker/review"
 	rig "github.com/handoff-protocols/handoff/checker/suite/internal/retry"
+	impl "github.com/handoff-protocols/handoff/impl/retry"
 	"github.com/handoff-protocols/handoff/spec/retry"
 	"github.com/handoff-protocols/handoff/spec/retrytakeover"
 )
@@ -12,6 +14,7 @@ import (
 func retryProtocol() protocol.Protocol {
 	p := protocol.New(retry.Definition, "spec/retry")
 	p.Cores = protocol.NewCores(rig.DefaultBounds, rig.World, rig.Model, rig.Run)
+	p.Cores.Code = review.Code{Folder: "impl/retry", Source: impl.Code}
 	return p
 }
 

@@ -16,6 +16,7 @@ import (
 	"github.com/handoff-protocols/handoff/checker/explore"
 	"github.com/handoff-protocols/handoff/checker/protocol"
 	"github.com/handoff-protocols/handoff/checker/report"
+	"github.com/handoff-protocols/handoff/checker/review"
 	"github.com/handoff-protocols/handoff/checker/suite"
 )
 
@@ -49,7 +50,7 @@ func testProtocol(t *testing.T, name string, want pins) {
 	}
 	t.Run("spec", func(t *testing.T) { wantStates(t, check(t, nil, explore.Options{}), want.spec) })
 	t.Run("bugs", func(t *testing.T) { testBugs(t, p) })
-	t.Run("page", func(t *testing.T) { testPage(t, p) })
+	t.Run("page", func(t *testing.T) { checktest.Docs(t, p, filepath.Join(root, "docs")) })
 	t.Run("guards", func(t *testing.T) { testGuards(t, p) })
 	t.Run("long spec", func(t *testing.T) { testWider(t, want.longSpec, 10_000_000, check) })
 	if p.Cores == nil {
@@ -80,27 +81,21 @@ func testBugs(t *testing.T, p protocol.Protocol) {
 	}
 }
 
-func testPage(t *testing.T, p protocol.Protocol) {
-	want, err := p.Page(t.Context(), explore.Options{})
+// testGuards explores without every guard afresh, where the test of the page only takes the kept failures again.
+func testGuards(t *testing.T, p protocol.Protocol) {
+	longTier(t)
+	files, err := p.Page(t.Context(), review.Kept{}, explore.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
-	got, _ := os.ReadFile(filepath.Join(root, "docs", p.Name+".md"))
-	if diff := cmp.Diff(string(got), want); diff != "" {
-		t.Errorf("the page is stale; run go run ./cmd/handoff docs\n%s", diff)
-	}
-}
-
-func testGuards(t *testing.T, p protocol.Protocol) {
-	longTier(t)
-	needed := 0
-	for removal := range p.Guards(t.Context(), nil, explore.Options{}) {
-		if checktest.Pass(t, removal.Result); removal.Needed {
-			needed++
+	for name, want := range files {
+		got, _ := os.ReadFile(filepath.Join(root, "docs", name))
+		if diff := cmp.Diff(string(got), want); diff != "" {
+			t.Errorf("%s is stale; run go run ./cmd/handoff docs --fresh %s\n%s", name, p.Name, diff)
 		}
-	}
-	if needed == 0 {
-		t.Error("no guard is needed")
+		if strings.Contains(want, review.Unexplained) {
+			t.Errorf("a guard is neither needed nor explained; run go run ./cmd/handoff guards %s", p.Name)
+		}
 	}
 }
 

@@ -49,6 +49,7 @@ var Definition = model.Definition[State, Bounds]{
 	Spec:     Spec,
 	Bugs:     bugs,
 	Defences: defences,
+	Outline:  outline,
 	Source:   source,
 }
 

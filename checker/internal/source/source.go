@@ -10,8 +10,11 @@ import (
 	"go/printer"
 	"go/token"
 	"io/fs"
+	"maps"
 	"reflect"
 	"runtime"
+	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -119,6 +122,7 @@ func (p *Package) Type(name string) (Type, bool) {
 
 // Func is a declared function or method.
 type Func struct {
+	Name      string // with the type of its receiver, if it has one
 	Doc, File string
 	Line      int
 	decl      *ast.FuncDecl
@@ -130,11 +134,33 @@ func (p *Package) Func(value reflect.Value) (Func, error) {
 	name := full[strings.LastIndex(full, ".")+1:]
 	for _, d := range p.funcs[name] {
 		if d.Recv == nil || strings.HasSuffix(strings.Replace(full, ")", "", 1), p.print(d.Recv.List[0].Type)+"."+name) {
-			at := p.positions.Position(d.Pos())
-			return Func{Doc: oneLine(d.Doc), File: at.Filename, Line: at.Line, decl: d}, nil
+			return p.describe(d), nil
 		}
 	}
 	return Func{}, fmt.Errorf("%s is not a named function or method in the spec's Source", full)
+}
+
+// Mentioning returns the functions that have a string among their literals, in the order of the source.
+func (p *Package) Mentioning(text string) (found []Func) {
+	for _, d := range slices.Concat(slices.Collect(maps.Values(p.funcs))...) {
+		for node := range ast.Preorder(d) {
+			if literal, ok := node.(*ast.BasicLit); ok && literal.Value == strconv.Quote(text) && d.Name.Name != "String" {
+				found = append(found, p.describe(d))
+				break
+			}
+		}
+	}
+	slices.SortFunc(found, func(a, b Func) int { return cmp.Compare(a.decl.Pos(), b.decl.Pos()) })
+	return found
+}
+
+func (p *Package) describe(d *ast.FuncDecl) Func {
+	at := p.positions.Position(d.Pos())
+	f := Func{Name: d.Name.Name, Doc: oneLine(d.Doc), File: at.Filename, Line: at.Line, decl: d}
+	if d.Recv != nil {
+		f.Name = strings.TrimPrefix(p.print(d.Recv.List[0].Type), "*") + "." + f.Name
+	}
+	return f
 }
 
 func (p *Package) print(node ast.Node) string {
