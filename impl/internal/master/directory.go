@@ -2,6 +2,7 @@ package master
 
 import (
 	"cmp"
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -63,9 +64,18 @@ func (m *Master) amend(a wire.Amendment) error {
 	return nil
 }
 
-// strike removes a member that its group no longer counts on.
+// strike removes a member that its group no longer counts on. If it was to take another's place, so is
+// whoever takes its own.
 func (m *Master) strike(name string) {
-	m.edit(func(d *wire.Directory) { d.Find(name).Removed = true })
+	m.edit(func(d *wire.Directory) {
+		struck := d.Find(name)
+		struck.Removed = true
+		for i := range d.Members {
+			if d.Members[i].Replaces == name {
+				d.Members[i].Replaces = cmp.Or(struck.Replaces, name)
+			}
+		}
+	})
 	_ = m.register(registration.Command{Op: registration.RemoveNode, Node: nodeID(name)}) // it may never have registered
 }
 
@@ -116,7 +126,7 @@ func (m *Master) present(name string) (*wire.Listing, error) {
 	return nil, wire.Refuse(api.ErrNotFound, "there is no member %.64q", name)
 }
 
-// replace overrides an earlier replacement of the same member, which may never have come up.
+// replace takes over from an earlier replacement of the same member, which may never have come up.
 func (m *Master) replace(order *wire.Replace) error {
 	old, err := m.present(order.Old)
 	if err != nil {
@@ -128,13 +138,18 @@ func (m *Master) replace(order *wire.Replace) error {
 	if err := m.checkNew(order.New); err != nil {
 		return err
 	}
-	m.edit(func(d *wire.Directory) {
-		for i := range d.Members {
-			d.Members[i].Leaving = d.Members[i].Leaving || d.Members[i].Replaces == order.Old
-		}
-		d.Add(wire.Listing{Member: order.New, Replaces: order.Old})
-	})
+	m.edit(func(d *wire.Directory) { d.Add(wire.Listing{Member: order.New, Replaces: m.lastInLine(*old)}) })
 	return nil
+}
+
+// lastInLine returns the member that is to hold another's place in the end.
+func (m *Master) lastInLine(old wire.Listing) string {
+	for _, other := range m.Groups[old.Group] {
+		if other.Replaces == old.Name && !other.Leaving {
+			return m.lastInLine(other)
+		}
+	}
+	return old.Name
 }
 
 // remove has a member's group let it go.

@@ -41,6 +41,7 @@ type Master struct {
 	registry registry
 	reports  map[string]report // while leading
 	nextDuty time.Duration
+	nextSeek time.Duration
 }
 
 // dutyEvery is the time between the leader's rounds of whatever is left to do.
@@ -93,7 +94,7 @@ func applyAs[E any](entry wire.Frame, apply func(E) error) error {
 
 func (r *role) Lead() {
 	m := (*Master)(r)
-	m.reports, m.nextDuty = map[string]report{}, m.Now
+	m.reports, m.nextDuty, m.nextSeek = map[string]report{}, m.Now, m.Now+member.ReportEvery
 	m.withShardMap(m.shardMap.core.Lead)
 	m.withSchema(m.schema.core.Lead)
 	m.leadRegistry()
@@ -188,6 +189,7 @@ func (m *Master) doDuties() {
 		return
 	}
 	m.hear(m.Self.Name, m.Report())
+	m.seekSilent()
 	m.proposeDrains()
 	m.proposeDismissals()
 	m.proposeExpiry()

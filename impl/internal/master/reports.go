@@ -90,6 +90,20 @@ func (m *Master) announce() {
 	}
 }
 
+// seekSilent sends the directory to the members that do not report. One that was away while the
+// masters were replaced knows none of them.
+func (m *Master) seekSilent() {
+	if m.Now < m.nextSeek {
+		return
+	}
+	m.nextSeek = m.Now + reportLife
+	for _, listing := range m.Directory.Members {
+		if _, up := m.fresh(listing.Name); !up && !listing.Removed {
+			m.sendTidings(listing, 0)
+		}
+	}
+}
+
 func (m *Master) sendTidings(to wire.Listing, has uint64) {
 	tidings := wire.Tidings{Term: m.registry.term, Version: m.Directory.Version, Schema: m.schema.core.Version()}
 	if has < m.Directory.Version {

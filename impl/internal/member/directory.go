@@ -130,31 +130,39 @@ func (b *Base) receiveTidings(from Peer, frame wire.Frame) error {
 	return err
 }
 
-// reconcile has a leader bring its group's membership in line with the directory, one change at a
-// time. Each is asked for again until it shows.
+// reconcile has a leader bring its group's membership in line with the directory. The replica takes
+// one change at a time, so each is asked for again until it shows.
 func (b *Base) reconcile() {
 	if !b.Leading || !b.current && !b.Self.IsMaster() || b.Directory.Version == 0 {
 		return
 	}
-	members := b.Replica.Members()
-	in := func(name string) bool {
-		return slices.ContainsFunc(members, func(m replica.Member) bool { return m.Name == name })
-	}
 	for _, listing := range b.Directory.Members {
-		var err error
-		switch gone := listing.Leaving || listing.Removed; {
-		case listing.Group != b.Self.Group:
-			continue
-		case !gone && listing.Replaces != "" && !in(listing.Name) && in(listing.Replaces):
-			err = b.Replica.Replace(listing.Replaces, listing.Name)
-		case !gone && listing.Replaces != "" && !in(listing.Name): // an earlier replacement took that place
-			err = b.Replica.Add(listing.Name)
-		case gone && in(listing.Name) && len(members) > 1:
-			err = b.Replica.Remove(listing.Name)
-		default:
+		if listing.Group != b.Self.Group {
 			continue
 		}
-		b.Log.Info("changing the group's members", "member", listing.Name, "postponed", err)
-		return
+		if due, err := b.changeSeat(listing); due {
+			b.Log.Info("changing the group's members", "member", listing.Name, "postponed", err)
+		}
 	}
+}
+
+// changeSeat asks for a member to be added or removed, if either is due.
+func (b *Base) changeSeat(listing wire.Listing) (due bool, err error) {
+	switch gone := listing.Leaving || listing.Removed; {
+	case b.seated(listing.Name) && gone && len(b.Replica.Members()) > 1:
+		return true, b.Replica.Remove(listing.Name)
+	case b.seated(listing.Name) || gone || listing.Replaces == "" || wire.Departing(listing, b.Groups[listing.Group]):
+		return false, nil
+	}
+	// The member that it replaces may itself be a replacement that never took its seat.
+	for old := b.Directory.Find(listing.Replaces); old != nil; old = b.Directory.Find(old.Replaces) {
+		if b.seated(old.Name) {
+			return true, b.Replica.Replace(old.Name, listing.Name)
+		}
+	}
+	return true, b.Replica.Add(listing.Name)
+}
+
+func (b *Base) seated(name string) bool {
+	return slices.ContainsFunc(b.Replica.Members(), func(m replica.Member) bool { return m.Name == name })
 }
