@@ -44,6 +44,7 @@ after which nothing has changed, 3 the outcome is unknown.`
 	cmd.AddCommand(c.upCommand(), c.initCommand(), c.memberCommand("master"), c.memberCommand("node"), c.statusCommand())
 	cmd.AddCommand(c.tableCommand(), c.putCommand(), c.getCommand(), c.deleteCommand(), c.keysCommand(), c.taskCommand())
 	cmd.AddCommand(c.moveCommand(), c.drainCommand(), c.addGroupCommand(), c.replaceCommand(), c.removeCommand(), c.credentialsCommand())
+	cmd.AddCommand(c.tortureCommand(), guardianCommand())
 	return cmd
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/handoff-protocols/handoff/checker/suite/torture"
 	"github.com/handoff-protocols/handoff/impl/server"
 )
 
@@ -21,12 +22,16 @@ func (c *cluster) memberCommand(role string) *cobra.Command {
 	var allow []string
 	var level slog.Level
 	var supervised bool
+	var proxy string
 	cmd := &cobra.Command{
 		Use: role + " NAME", Short: "Run one " + role + " in the foreground", Args: cobra.ExactArgs(1),
 		Example: fmt.Sprintf("  handoff cluster %s %c1 --dir /var/lib/handoff --http :9100", role, role[0]),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			options.Allow = parseAllowed(allow)
 			options.Logger = slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: level}))
+			if proxy != "" {
+				options.Dial = torture.Dial(proxy, args[0])
+			}
 			ctx, cancel := context.WithCancel(cmd.Context())
 			defer cancel()
 			if supervised {
@@ -43,6 +48,8 @@ func (c *cluster) memberCommand(role string) *cobra.Command {
 	flags.StringVar(&options.HTTP, "http", "", "serve /metrics, /healthz and /readyz at this `address`, without authentication")
 	flags.TextVar(&level, "log-level", slog.LevelInfo, "debug, info, warn or error")
 	flags.BoolVar(&supervised, "supervised", false, "stop when standard input ends")
+	flags.StringVar(&proxy, "proxy", "", "reach the others through torture's proxy")
+	flags.Lookup("proxy").Hidden = true
 	if role == "node" {
 		allowFlag(cmd, &allow)
 		flags.IntVar(&options.Slots, "slots", 0, "tasks that it runs at once (default 32)")
