@@ -15,6 +15,7 @@ import (
 const (
 	mostShown    = 40      // operations in a trace or on a timeline
 	shrinkEffort = 1 << 26 // steps; an explanation that runs out of them is only longer
+	listingSteps = 1 << 16 // for the results that were possible
 )
 
 // explanation is a violation, ready to be told.
@@ -160,9 +161,6 @@ func (k *key[S, I, O]) explainPrefix(e *effort) explanation {
 	culprit := p.firstImpossible(e, k.horizon)
 	results, furthest := k.couldHaveReturned(e, p, culprit)
 	x := explanation{culprit: culprit, instead: insteadReturned(results), remarks: map[int]string{}}
-	if e.spent() { // the results are incomplete
-		x.instead = insteadReturned(nil)
-	}
 	const lead = 8
 	before := furthest[:max(len(furthest)-lead, 0)]
 	start := p.initial
@@ -209,10 +207,11 @@ func (p *problem[S]) firstImpossible(e *effort, horizon int) int {
 }
 
 // couldHaveReturned returns the culprit's other results in every state that it could have met,
-// and an order that gets furthest without it.
+// unless they are too many to list, and an order that gets furthest without it.
 func (k *key[S, I, O]) couldHaveReturned(e *effort, p *problem[S], culprit int) ([]string, []move[S]) {
 	op, outputs := k.ops[culprit], map[O]bool{}
 	without := *p
+	without.growth = p.growth.forgiving(culprit)
 	without.step = func(state S, i int) (S, bool) {
 		if i != culprit {
 			return p.step(state, i)
@@ -221,13 +220,17 @@ func (k *key[S, I, O]) couldHaveReturned(e *effort, p *problem[S], culprit int) 
 		outputs[output] = true
 		return state, false
 	}
-	furthest := without.search(e, p.prefix(p.spans[culprit].ret+1), unlimited).path
+	window := p.prefix(p.spans[culprit].ret + 1)
+	a := without.search(e, window, listingSteps+thoroughSteps*int64(len(window.ops)))
+	if a.outcome == undecided {
+		return nil, a.path
+	}
 	delete(outputs, op.Output)
 	results := map[string]bool{}
 	for output := range outputs {
 		results[cmp.Or(k.result(op, output), "success")] = true
 	}
-	return slices.Sorted(maps.Keys(results)), furthest
+	return slices.Sorted(maps.Keys(results)), a.path
 }
 
 // nearest keeps as many of the sorted operations as can be shown, around the culprit.

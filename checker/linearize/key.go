@@ -50,7 +50,7 @@ func (k *key[S, I, O]) problem() *problem[S] {
 			spans[i].ret = never
 		}
 	}
-	return &problem[S]{spans: spans, initial: k.model.Initial, step: func(state S, i int) (S, bool) {
+	return &problem[S]{spans: spans, initial: k.model.Initial, growth: k.growth(), step: func(state S, i int) (S, bool) {
 		op := k.ops[i]
 		next, output := k.model.Apply(state, op.Input)
 		return next, output == op.Output || op.Outcome == InDoubt
@@ -97,17 +97,20 @@ func (k *key[S, I, O]) asRegister(spans []span) (*register, []S) {
 	values := newNumbering(k.model.Initial)
 	accesses := make([]access, len(k.ops))
 	for i, op := range k.ops {
-		output := &op.Output
-		if op.Outcome == InDoubt {
-			output = nil
-		}
-		a, ok := k.model.Access(op.Input, output)
+		a, ok := k.access(op)
 		if !ok {
 			return nil, nil
 		}
 		accesses[i] = access{values.numberIf(a.Needs, a.Needed), values.numberIf(a.Leaves, a.Left)}
 	}
 	return newRegister(slices.Clone(spans), accesses, len(values.all)), values.all
+}
+
+func (k *key[S, I, O]) access(op *Operation[I, O]) (sequential.Access[S], bool) {
+	if op.Outcome == InDoubt {
+		return k.model.Access(op.Input, nil)
+	}
+	return k.model.Access(op.Input, &op.Output)
 }
 
 // numbering gives each distinct state a small number. The initial state is 0.

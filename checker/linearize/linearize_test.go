@@ -89,15 +89,43 @@ func TestLimitsEndInUnknownAndNameTheKey(t *testing.T) {
 		"out of time: the limit is 500ms, with key hard undecided":    {Time: 500 * time.Millisecond},
 		"out of memory: the limit is 64 MiB, with key hard undecided": {Memory: 64 << 20},
 	} {
-		if got := Check(t.Context(), sequential.KeyValue(), ops, within); got.Verdict != checker.Unknown || got.Reason != want {
+		if got := Check(t.Context(), shortSighted(), ops, within); got.Verdict != checker.Unknown || got.Reason != want {
 			t.Errorf("got %s: %s\nwant unknown: %s", got.Verdict, got.Reason, want)
+		}
+	}
+}
+
+// shortSighted has the search try every order of appends.
+func shortSighted() sequential.Model[string, sequential.KeyValueInput, string] {
+	model := sequential.KeyValue()
+	model.Extends = nil
+	return model
+}
+
+func TestManyConcurrentAppends(t *testing.T) {
+	var ops []textOp
+	var whole string
+	for i := range 40 {
+		word := fmt.Sprint(i*37%40, ",")
+		ops = append(ops, textOp{Input: sequential.Append(fmt.Sprint(i, ",")), Outcome: Outcome(i % 2), Return: 1})
+		if i%10 != 9 { // some of those in doubt never happen
+			whole += word
+		}
+	}
+	for text, want := range map[string]checker.Verdict{
+		whole: checker.OK, strings.Replace(whole, ",34,", ",", 1): checker.Violation, whole + "34,": checker.Violation,
+	} {
+		read := textOp{Input: sequential.Get(), Output: text, Call: 2, Return: 3}
+		got := Check(t.Context(), sequential.KeyValue(), append(ops, read), checker.Limits{Time: time.Minute})
+		if got.Verdict != want || want == checker.Violation && !strings.HasPrefix(got.Reason, "get at time 2") {
+			t.Errorf("a read of %s gave %s: %s", text, got.Verdict, got.Reason)
 		}
 	}
 }
 
 func TestHardKeysDoNotHideAViolation(t *testing.T) {
 	ops := slices.Concat(hopeless("a"), hopeless("b"), []textOp{{Key: "c", Input: sequential.Get(), Output: "x"}})
-	if got := Check(t.Context(), sequential.KeyValue(), ops, checker.Limits{}); got.Verdict != checker.Violation || !strings.HasPrefix(got.Reason, "key c:") {
+	if got := Check(t.Context(), shortSighted(), ops, checker.Limits{}); got.Verdict != checker.Violation || !strings.HasPrefix(got.Reason, "key c:") {
 		t.Errorf("got %s: %s", got.Verdict, got.Reason)
 	}
 }

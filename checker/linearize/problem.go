@@ -27,6 +27,7 @@ type problem[S comparable] struct {
 	spans   []span
 	initial S
 	step    func(state S, op int) (next S, legal bool)
+	growth  *growth[S] // may be nil
 }
 
 // outcome is how an attempt to order operations ended.

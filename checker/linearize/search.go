@@ -124,7 +124,7 @@ func (s *searcher[S]) take(from *node[S], op *int) *node[S] {
 	}
 	if from.open == nil {
 		s.findChoices(from)
-		from.closed = s.slice != nil && !s.slice.admit(from)
+		from.closed = s.doomed(from) || s.slice != nil && !s.slice.admit(from)
 	}
 	switch {
 	case from.closed || s.stopped():

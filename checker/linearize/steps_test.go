@@ -220,13 +220,14 @@ func TestCheckAgreesWithPlainPorcupine(t *testing.T) {
 	t.Run("kv", func(t *testing.T) {
 		agrees(t, sequential.KeyValue(), func(t *rapid.T) []Operation[sequential.KeyValueInput, string] {
 			appends := 0
-			return drawHistory(t, sequential.KeyValue(), func(string) sequential.KeyValueInput {
+			return drawHistory(t, sequential.KeyValue(), func(state string) sequential.KeyValueInput {
 				text := strconv.Itoa(uniform(t, 3))
 				if appends < 5 && uniform(t, 3) == 0 { // plain Porcupine tries all their orders
 					appends++
 					return sequential.Append(text)
 				}
-				return []sequential.KeyValueInput{sequential.Get(), sequential.Get(), sequential.Put(text)}[uniform(t, 3)]
+				swaps := []sequential.KeyValueInput{sequential.Swap(state, text), sequential.Swap(text, "")}
+				return []sequential.KeyValueInput{sequential.Get(), sequential.Get(), sequential.Put(text), swaps[uniform(t, 2)]}[uniform(t, 4)]
 			})
 		})
 	})

@@ -1,6 +1,9 @@
 package sequential
 
-import "strconv"
+import (
+	"strconv"
+	"strings"
+)
 
 // KeyValueInput is an operation on one key. Make one with Get, Put, Append or Swap.
 type KeyValueInput struct {
@@ -53,6 +56,8 @@ func KeyValue() Model[string, KeyValueInput, string] {
 		Apply:    applyKeyValue,
 		ReadOnly: func(in KeyValueInput) bool { return in.kind == get },
 		Access:   KeyValueInput.access,
+		Extends:  func(in KeyValueInput) bool { return in.kind == appendText },
+		Precedes: func(text, later string) bool { return strings.HasPrefix(later, text) },
 		Result: func(in KeyValueInput, out string) string {
 			if in.kind != get && out == "" {
 				return ""

@@ -20,6 +20,11 @@ type Model[S comparable, I any, O comparable] struct {
 	// operation in doubt. It must agree with Apply. A key on which every operation has such a
 	// description is checked much faster, and a violation on it is shrunk further.
 	Access func(input I, output *O) (Access[S], bool)
+	// Extends reports whether an input only adds to a state, as an append does, and Precedes whether
+	// any number of those could turn one state into another. With both and Access, the search
+	// drops an order as soon as a later read rules it out.
+	Extends  func(input I) bool
+	Precedes func(state, later S) bool
 	// Result writes an output for people, or returns "" if it tells nothing. Without it outputs
 	// are printed by package fmt, as inputs and states always are.
 	Result func(input I, output O) string
