@@ -2,7 +2,6 @@ package master
 
 import (
 	"cmp"
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
