@@ -14,18 +14,19 @@ import (
 // Cores are the production cores of a protocol, in a world.
 type Cores struct {
 	Bounds []model.Bound
+	// Run, if set, records one seeded run of clients against the cores, for verify. Model names the
+	// sequential model that judges its operations.
+	Run   func(world.Schedule, *histories.Recorder) error
+	Model string
 	// Code, if set, lets the spec's page say where each action is recorded.
 	Code review.Code
 
 	explore func(ctx context.Context, set map[string]int, options explore.Options) checker.Result
-	model   string // the sequential model of what run records
-	run     func(world.Schedule, *histories.Recorder) error
 }
 
-// NewCores returns cores that are explored in the world that build makes for some bounds. run
-// records one seeded run of clients against them, whose operations the named sequential model judges.
-func NewCores[B, M any](defaults B, build func(B) world.World[M], sequential string, run func(world.Schedule, *histories.Recorder) error) *Cores {
-	c := &Cores{Bounds: mustList(defaults), model: sequential, run: run}
+// NewCores returns cores that are explored in the world that build makes for some bounds.
+func NewCores[B, M any](defaults B, build func(B) world.World[M]) *Cores {
+	c := &Cores{Bounds: mustList(defaults)}
 	c.explore = func(ctx context.Context, set map[string]int, options explore.Options) checker.Result {
 		bounds, err := model.SetBounds(defaults, set)
 		if err != nil {

@@ -42,13 +42,17 @@ const (
 )
 
 // Verify checks the three claims for a protocol: the spec keeps its rules, the cores do only what it
-// allows, and what clients see is linearizable. A protocol without cores has only the first.
+// allows, and what clients see is linearizable. A protocol without cores has only the first, and one
+// whose cores have no Run only the first two.
 func (p Protocol) Verify(ctx context.Context, options explore.Options) []Claim {
 	spec := p.Check(ctx, Variant{}, options)
 	if p.Cores == nil {
 		return []Claim{p.claim("spec", spec)}
 	}
 	cores := p.Explore(ctx, nil, options)
+	if p.Cores.Run == nil {
+		return []Claim{p.claim("spec", spec), p.claim("conformance", cores)}
+	}
 	steps, operations := p.Runs(ctx, verifyRuns, options.Limits)
 	if checker.Worst(cores, steps) != cores.Verdict {
 		cores = steps
@@ -133,11 +137,11 @@ func (p Protocol) Record(out io.Writer, seed uint64, steps int) error {
 	var now int64
 	clock := histories.Clock{ID: "simulated", Now: func() int64 { now++; return now }}
 	header := histories.Header{
-		Recorder: p.Program, Model: p.Cores.model,
+		Recorder: p.Program, Model: p.Cores.Model,
 		Parameters: map[string]string{"protocol": p.Name, "seed": strconv.FormatUint(seed, 10), "steps": strconv.Itoa(steps)},
 	}
 	recorder := histories.NewRecorder(out, header, histories.WithClock(clock))
 	faultRates := []float64{0.03, 0.01, 0.1, 0}
-	err := p.Cores.run(world.Schedule{Seed: seed, Steps: steps, FaultRate: faultRates[seed%uint64(len(faultRates))]}, recorder)
+	err := p.Cores.Run(world.Schedule{Seed: seed, Steps: steps, FaultRate: faultRates[seed%uint64(len(faultRates))]}, recorder)
 	return cmp.Or(recorder.Close(), err)
 }

@@ -11,7 +11,8 @@ import (
 
 func bootstrapProtocol() protocol.Protocol {
 	p := protocol.New(bootstrap.Definition, "spec/bootstrap")
-	p.Cores = protocol.NewCores(rig.DefaultBounds, rig.World, rig.Model, rig.Run)
+	p.Cores = protocol.NewCores(rig.DefaultBounds, rig.World)
+	p.Cores.Run, p.Cores.Model = rig.Run, rig.Model
 	p.Cores.Code = review.Code{Folder: "impl/bootstrap", Source: impl.Code}
 	p.Models = []replay.Model{rig.SchemaModel()}
 	return p

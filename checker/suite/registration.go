@@ -11,7 +11,8 @@ import (
 
 func registrationProtocol() protocol.Protocol {
 	p := protocol.New(registration.Definition, "spec/registration")
-	p.Cores = protocol.NewCores(rig.DefaultBounds, rig.World, rig.Model, rig.Run)
+	p.Cores = protocol.NewCores(rig.DefaultBounds, rig.World)
+	p.Cores.Run, p.Cores.Model = rig.Run, rig.Model
 	p.Cores.Code = review.Code{Folder: "impl/registration", Source: impl.Code}
 	p.Models = []replay.Model{rig.TaskTable()}
 	return p

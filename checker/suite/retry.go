@@ -13,14 +13,16 @@ import (
 
 func retryProtocol() protocol.Protocol {
 	p := protocol.New(retry.Definition, "spec/retry")
-	p.Cores = protocol.NewCores(rig.DefaultBounds, rig.World, rig.Model, rig.Run)
+	p.Cores = protocol.NewCores(rig.DefaultBounds, rig.World)
+	p.Cores.Run, p.Cores.Model = rig.Run, rig.Model
 	p.Cores.Code = review.Code{Folder: "impl/retry", Source: impl.Code}
 	return p
 }
 
 func retryTakeoverProtocol() protocol.Protocol {
 	p := protocol.New(retrytakeover.Definition, "spec/retrytakeover")
-	p.Cores = protocol.NewCores(rig.DefaultTakeoverBounds, rig.TakeoverWorld, rig.Model, rig.TakeoverRun)
+	p.Cores = protocol.NewCores(rig.DefaultTakeoverBounds, rig.TakeoverWorld)
+	p.Cores.Run, p.Cores.Model = rig.TakeoverRun, rig.Model
 	p.Specs = slices.Concat(p.Specs, retryProtocol().Specs, takeoverProtocol().Specs)
 	return p
 }

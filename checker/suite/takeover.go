@@ -10,7 +10,8 @@ import (
 
 func takeoverProtocol() protocol.Protocol {
 	p := protocol.New(takeover.Definition, "spec/takeover")
-	p.Cores = protocol.NewCores(rig.DefaultBounds, rig.World, rig.Model, rig.Run)
+	p.Cores = protocol.NewCores(rig.DefaultBounds, rig.World)
+	p.Cores.Run, p.Cores.Model = rig.Run, rig.Model
 	p.Cores.Code = review.Code{Folder: "impl/takeover", Source: impl.Code}
 	return p
 }
