@@ -15,6 +15,7 @@ import (
 	"net"
 	"os"
 	"slices"
+	"sync"
 	"time"
 
 	"golang.org/x/time/rate"
@@ -66,6 +67,10 @@ type Member struct {
 	err  error
 }
 
+// heapFloor is memory that is never touched, and so takes none. A member's heap is a few MiB, and
+// without this a busy one would collect its garbage a hundred times a second.
+var heapFloor = sync.OnceValue(func() []byte { return make([]byte, 48<<20) })
+
 // Start starts the member of that name. It returns once the member has recovered its store and
 // listens; the rest of the cluster need not be up.
 func Start(f *folder.Folder, name string, options Options) (*Member, error) {
@@ -81,6 +86,7 @@ func Start(f *folder.Folder, name string, options Options) (*Member, error) {
 	if err := m.open(options); err != nil {
 		return nil, fmt.Errorf("%s: %w", name, cmp.Or(err, m.close()))
 	}
+	heapFloor()
 	m.endpoint.Start(m.loop.deliver)
 	log.Info("started", "group", self.Group, "address", self.Address)
 	go m.watchCredential()

@@ -213,7 +213,7 @@ func (c *Caller) send(request *retry.Request, clock uint64) {
 			c.env.Net.Learn(name, address)
 		}
 	}
-	c.frame = wire.Frame{Kind: wire.RequestKind, Clock: clock, Body: wire.Encode(request)}.Append(c.frame[:0])
+	c.frame = wire.AppendTo(wire.Frame{Kind: wire.RequestKind, Clock: clock}.Append(c.frame[:0]), request)
 	c.env.Net.Send(name, c.frame)
 	if call := c.calls[request.Call]; call != nil {
 		call.latest, call.latest.Body = *request, nil

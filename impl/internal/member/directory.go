@@ -19,6 +19,7 @@ type directory struct {
 	// Masters is the leader of the masters, as last heard of.
 	Masters string
 
+	configured    map[string]bool // the names in the cluster's folder
 	mastersTerm   uint64
 	current       bool // the directory has been confirmed since this member began to lead
 	nextReport    time.Duration
@@ -30,6 +31,10 @@ const ReportEvery = 500 * time.Millisecond
 
 func (b *Base) startDirectory() {
 	var seed wire.Directory
+	b.configured = map[string]bool{}
+	for _, m := range b.Cluster.Members {
+		b.configured[m.Name] = true
+	}
 	for _, m := range b.Cluster.Present() {
 		b.Net.Learn(m.Name, m.Address)
 		seed.Members = append(seed.Members, wire.Listing{Member: m.Member})
@@ -44,7 +49,7 @@ func (b *Base) startDirectory() {
 func (b *Base) SetDirectory(d wire.Directory) {
 	b.Directory, b.Groups, b.hinted = d, d.Groups(), "?"
 	for _, listing := range d.Members {
-		if !listing.Removed && d.Version > 0 && b.Cluster.Find(listing.Name) == nil {
+		if !listing.Removed && d.Version > 0 && !b.configured[listing.Name] {
 			b.Net.Learn(listing.Name, listing.Address)
 		}
 	}
@@ -62,11 +67,11 @@ func (b *Base) Route(group, first string) (route retry.Route) {
 
 // SendToGroup sends a message to a group's leader or, if that is "", to all its members.
 func SendToGroup[M any](b *Base, group, leader string, kind wire.Kind, message M) {
-	frame := wire.Frame{Kind: kind, Body: wire.Encode(message)}
 	if leader != "" {
-		b.outbox = append(b.outbox, outgoing{leader, frame})
+		Send(b, leader, kind, message)
 		return
 	}
+	frame := wire.Frame{Kind: kind, Body: wire.Encode(message)}
 	for _, listing := range b.Groups[group] {
 		if listing.Name != b.Self.Name {
 			b.outbox = append(b.outbox, outgoing{listing.Name, frame})

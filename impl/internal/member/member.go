@@ -95,7 +95,8 @@ type Base struct {
 	journal
 	role   Role
 	outbox []outgoing
-	frame  []byte
+	bodies []byte // of messages in the outbox
+	frame  []byte // room for one frame or stored item
 	err    error
 }
 
@@ -104,15 +105,20 @@ type outgoing struct {
 	frame wire.Frame
 }
 
+// keptBodies is the most room that an empty outbox keeps.
+const keptBodies = 4 << 20
+
 const startsKey = LocalPrefix + "starts"
 
 // Start opens the member's replica and loads its role, which may use the base from then on.
 func (b *Base) Start(env Env, role Role, now time.Duration) (err error) {
 	env.Tuning.complete()
+	buffer := storage.NewBuffer(guardedStore{env.Store, b})
 	b.Env, b.role, b.Now = env, role, now
+	b.Store = buffer
 	b.Replica, err = replica.New(replica.Config{
 		Group: env.Self.Group, Name: env.Self.Name, Founders: founders(env),
-		Store: guardedStore{env.Store, b}, Machine: (*stateMachine)(b), Send: b.sendRaft,
+		Store: buffer, Machine: (*stateMachine)(b), Send: b.sendRaft,
 		Rand: env.Random, Logger: env.Log,
 		ElectionTimeout: env.Tuning.ElectionTimeout, LogEntries: env.Tuning.LogEntries, ChunkBytes: env.Tuning.ChunkBytes,
 	}, now)
@@ -218,7 +224,9 @@ func (b *Base) Deadline() time.Duration {
 
 // Send sends a message at the end of the turn, once the steps that led to it are recorded.
 func Send[M any](b *Base, to string, kind wire.Kind, message M) {
-	b.outbox = append(b.outbox, outgoing{to, wire.Frame{Kind: kind, Body: wire.Encode(message)}})
+	start := len(b.bodies)
+	b.bodies = wire.AppendTo(b.bodies, message)
+	b.outbox = append(b.outbox, outgoing{to, wire.Frame{Kind: kind, Body: b.bodies[start:]}})
 }
 
 // Propose puts an entry in the log, unless the log is full or the member does not lead.
@@ -243,7 +251,9 @@ func (b *Base) sendOutbox() {
 		}
 	}
 	clear(b.outbox)
-	b.outbox = b.outbox[:0]
+	if b.outbox, b.bodies = b.outbox[:0], b.bodies[:0]; cap(b.bodies) > keptBodies {
+		b.bodies = nil
+	}
 }
 
 // guardedStore commits nothing after a failure, so that an entry which was not applied or recorded

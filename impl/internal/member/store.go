@@ -85,9 +85,15 @@ type Items struct {
 	Prefix string
 }
 
+// storeKey returns a key of the store, which lasts until the member's next call.
+func (s Items) storeKey(key string) []byte {
+	s.Base.frame = append(append(s.Base.frame[:0], s.Prefix...), key...)
+	return s.Base.frame
+}
+
 // Get returns a key's value, which is nil only if the key is absent.
 func (s Items) Get(key string) []byte {
-	value, found := s.Base.Store.Get([]byte(s.Prefix + key))
+	value, found := s.Base.Store.Get(s.storeKey(key))
 	if found && value == nil {
 		return []byte{}
 	}
@@ -100,7 +106,7 @@ func (s Items) Scan(from string) iter.Seq2[string, []byte] { return s.Base.Scan(
 // Store sets and deletes items.
 func (s Items) Store(items []takeover.Item) {
 	for _, item := range items {
-		if key := []byte(s.Prefix + item.Key); item.Deleted {
+		if key := s.storeKey(item.Key); item.Deleted {
 			s.Base.Store.Delete(key)
 		} else {
 			s.Base.Store.Set(key, item.Value)

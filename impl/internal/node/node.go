@@ -66,7 +66,7 @@ func (r *role) Load() { (*Node)(r).loadShards() }
 func (r *role) Apply(entry wire.Frame) error {
 	n := (*Node)(r)
 	if entry.Kind == wire.RequestKind {
-		return n.ApplyRequest(entry, n.shard)
+		return n.ApplyRequest(entry, func(id retry.ShardID) retry.Shard { return n.shard(id) })
 	}
 	return n.applyTakeover(entry)
 }

@@ -138,7 +138,7 @@ func (n *Node) finishRead() {
 	n.requests.reads = n.requests.reads[1:]
 	var serves bool
 	n.withShards(func(fx *takeover.Effects) { serves = n.shards.core.FinishRead(r.request.Shard, fx) })
-	switch items := n.items(r.request.Shard); {
+	switch items := n.shard(r.request.Shard).Items; {
 	case !serves:
 		n.Redirect(r.request, retry.NotOwner, n.elsewhere(r.request.Shard))
 	case r.operation.Verb == wire.List:
@@ -159,13 +159,22 @@ func (n *Node) dropReads() {
 // shard is a shard as the retry core applies a request to it.
 type shard struct {
 	member.Items
-	node *Node
-	id   takeover.ShardID
+	node      *Node
+	id        takeover.ShardID
+	recordKey string
 }
 
-func (n *Node) shard(id takeover.ShardID) retry.Shard { return shard{n.items(id), n, id} }
+// shard keeps what it returns, since every write asks for it. Only shards that the core knows come here.
+func (n *Node) shard(id takeover.ShardID) *shard {
+	s := n.shards.stored[id]
+	if s == nil {
+		s = &shard{member.Items{Base: &n.Base, Prefix: itemsPrefix + string(id) + "/"}, n, id, recordsPrefix + string(id)}
+		n.shards.stored[id] = s
+	}
+	return s
+}
 
-func (s shard) Run(body []byte) retry.Change {
+func (s *shard) Run(body []byte) retry.Change {
 	operation, err := wire.Borrow[wire.Operation](body)
 	if err != nil {
 		return member.Refusal(wire.Refuse(api.ErrInvalid, "the operation cannot be read"))
@@ -173,7 +182,7 @@ func (s shard) Run(body []byte) retry.Change {
 	return mutate(s.Items, &operation)
 }
 
-func (s shard) Write(items []takeover.Item) (served bool) {
+func (s *shard) Write(items []takeover.Item) (served bool) {
 	s.node.withShards(func(fx *takeover.Effects) { served = s.node.shards.core.ApplyWrite(s.id, items, fx) })
 	return served
 }

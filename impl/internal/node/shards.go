@@ -21,6 +21,7 @@ import (
 type shards struct {
 	core    *takeover.Group
 	fx      takeover.Effects
+	stored  map[takeover.ShardID]*shard
 	timers  timers.Set[takeover.ShardID]
 	loads   []takeover.Load    // for the next turn
 	woken   []takeover.ShardID // likewise
@@ -43,11 +44,8 @@ func (n *Node) loadShards() {
 		records[takeover.ShardID(id)] = record
 	}
 	n.shards.core = takeover.NewGroup(core.GroupID(n.Self.Group), n.Tuning.Takeover, records)
+	n.shards.stored = map[takeover.ShardID]*shard{}
 	n.shards.fx.Recording, n.shards.leaders = n.Recording(), map[core.GroupID]heard{}
-}
-
-func (n *Node) items(id takeover.ShardID) member.Items {
-	return member.Items{Base: &n.Base, Prefix: itemsPrefix + string(id) + "/"}
 }
 
 func logPrefix(id takeover.ShardID) string { return mutationsPrefix + string(id) + "/" }
@@ -82,19 +80,19 @@ func (n *Node) leaderOf(group core.GroupID) string {
 }
 
 func (n *Node) store(u *takeover.Update) {
-	items := n.items(u.Shard)
+	s := n.shard(u.Shard)
 	if u.EraseItems {
-		n.Erase(items.Prefix)
+		n.Erase(s.Prefix)
 	}
 	if u.EraseLog {
 		n.Erase(logPrefix(u.Shard))
 	}
-	items.Store(u.Items)
+	s.Store(u.Items)
 	if u.Log {
 		sequence := u.Record.Held.Sequence
 		member.Set(&n.Base, logPrefix(u.Shard)+sequenceKey(sequence), takeover.Mutation{Sequence: sequence, Items: u.Items})
 	}
-	member.Set(&n.Base, recordsPrefix+string(u.Shard), &u.Record)
+	member.Set(&n.Base, s.recordKey, &u.Record)
 }
 
 func (n *Node) receiveTakeover(from member.Peer, frame wire.Frame) error {
@@ -202,7 +200,7 @@ func (n *Node) load(load takeover.Load, fx *takeover.Effects) {
 func (n *Node) loadItems(load takeover.Load, fx *takeover.Effects) (size int) {
 	var items []takeover.Item
 	more := false
-	for key, value := range n.items(load.Shard).Scan(load.From.Key) {
+	for key, value := range n.shard(load.Shard).Scan(load.From.Key) {
 		if more = size >= load.Bytes; more {
 			break
 		}

@@ -26,8 +26,9 @@ func joinOnDisk(t testing.TB, values int) (join func()) {
 	w := newWorld(t, 1)
 	replicas := map[string]*Replica{}
 	for name, founders := range map[string][]string{"a": {"a"}, "b": nil} {
-		store, err := storage.Open(storage.Options{Dir: t.TempDir(), Logger: slog.New(slog.DiscardHandler)})
+		onDisk, err := storage.Open(storage.Options{Dir: t.TempDir(), Logger: slog.New(slog.DiscardHandler)})
 		w.check(err)
+		store := storage.NewBuffer(onDisk)
 		replicas[name], err = New(Config{Name: name, Founders: founders, Store: store, Machine: filler{store}, Rand: w.rand,
 			Send: func(to string, message []byte) { w.check(replicas[to].Receive(name, message)) }}, 0)
 		w.check(err)

@@ -2,6 +2,7 @@ package replica
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
 	"go.etcd.io/raft/v3"
@@ -15,10 +16,14 @@ const (
 	catchUpFactor = 16
 	// catchUpTimeouts is how long such a follower may be silent, as it is while it installs a snapshot.
 	catchUpTimeouts = 60
+	// spentBytes is the size at which the entries that every member holds are cut.
+	spentBytes = 1 << 20
+	// bufferBytes is the size at which changes to the state are committed.
+	bufferBytes = 512 << 10
 )
 
-// Flush stores, applies and sends until nothing is left to do. It commits the caller's own writes to
-// the store too, but need not sync them. Once it has failed, the Replica does nothing more.
+// Flush stores, applies and sends until nothing is left to do. Before long it commits the caller's own
+// writes to the store too, but need not sync them. Once it has failed, the Replica does nothing more.
 func (r *Replica) Flush() (err error) {
 	if r.failure != nil {
 		return r.failure
@@ -28,8 +33,10 @@ func (r *Replica) Flush() (err error) {
 		r.handle(r.raft.Ready())
 	}
 	r.dropStaleStage()
+	r.dropSpent()
 	r.compact()
-	must(r.store.Commit(false))
+	r.commit(false, false)
+	r.sendNotices(!r.office.leading)
 	r.pumpStreams()
 	r.sendOutbox()
 	r.forgetStrangers()
@@ -51,42 +58,22 @@ func (r *Replica) handle(ready raft.Ready) {
 	must(r.store.Err())
 	r.sendRaft(ready.Messages, promisesNothing)
 	// A member that forgot a change of members could wait for the vote of one that has left.
-	must(r.store.Commit(ready.MustSync || newMembers))
+	r.commit(ready.MustSync || newMembers, newMembers)
 	r.sendRaft(ready.Messages, func(m *raftpb.Message) bool { return !promisesNothing(m) })
+	r.sendNotices(newMembers) // the others may need to know of them to elect a leader
 
 	r.raft.Advance(ready) // only now does a leader count its own copy
 	r.observe()
 }
 
-// promisesNothing reports whether a message may leave before the sender's disk is synced.
-func promisesNothing(m *raftpb.Message) bool {
-	kind := m.GetType()
-	return kind == raftpb.MsgApp || kind == raftpb.MsgHeartbeat || kind == raftpb.MsgHeartbeatResp
-}
-
-func (r *Replica) sendRaft(messages []*raftpb.Message, chosen func(*raftpb.Message) bool) {
-	for i, m := range messages {
-		to, known := r.names[m.GetTo()]
-		switch {
-		case !known || !chosen(m) || superseded(m, messages[i+1:]):
-		case m.GetType() == raftpb.MsgSnap:
-			r.startStream(m)
-		default:
-			r.noteSent(m)
-			r.config.Send(to, appendProto(r.envelope(kindRaft), m))
-		}
+// commit syncs the log if asked to. The state follows only now and then, since the log can repeat it.
+func (r *Replica) commit(sync, withState bool) {
+	if withState || r.store.Spilled() || r.store.Size() > bufferBytes || r.now >= r.commitAt {
+		r.commitAt = r.now + r.heartbeat()
+		must(r.store.Commit(sync))
+	} else if sync {
+		must(r.store.Store.Commit(true))
 	}
-}
-
-// superseded reports whether one of the next few messages says all that m does: m is a heartbeat, or
-// an append that only tells of the commit index.
-func superseded(m *raftpb.Message, later []*raftpb.Message) bool {
-	if m.GetType() != raftpb.MsgHeartbeat && (m.GetType() != raftpb.MsgApp || len(m.GetEntries()) > 0) {
-		return false
-	}
-	return slices.ContainsFunc(later[:min(len(later), MaxMembers)], func(next *raftpb.Message) bool {
-		return next.GetTo() == m.GetTo() && next.GetType() == m.GetType() && next.GetIndex() == m.GetIndex()
-	})
 }
 
 func (r *Replica) apply(entries []*raftpb.Entry) (newMembers bool) {
@@ -117,6 +104,24 @@ func (r *Replica) applyProposals(pack []byte) {
 		r.config.Machine.Apply(r.log.applied.Proposals, slices.Clip(data))
 		pack = pack[size:]
 	}
+}
+
+// dropSpent cuts the entries that every member holds. Most are then gone before the store writes them
+// a second time. The leader finds out which they are, and tells the others.
+func (r *Replica) dropSpent() {
+	if r.role == raft.StateLeader && r.log.bytes > spentBytes {
+		held := r.log.applied.Index
+		r.raft.WithProgress(func(_ uint64, _ raft.ProgressType, progress tracker.Progress) { held = min(held, progress.Match) })
+		if held > r.log.compacted.Index && r.log.worthCutting(held, math.MaxInt, spentBytes) {
+			r.spent = held
+			for _, m := range r.log.roster.Members {
+				if m.Name != r.config.Name {
+					r.post(m.Name, r.envelope(kindSpent, held))
+				}
+			}
+		}
+	}
+	r.log.compact(min(r.spent, r.log.applied.Index))
 }
 
 // compact cuts a log that has passed a limit, once that frees at least a quarter of the limit.

@@ -14,6 +14,10 @@ import (
 // packBytes is the size up to which proposals share an entry.
 const packBytes = 256 << 10
 
+// pipeline is how many entries, and how many rounds of reads, may be waiting for a quorum before
+// later calls are left to gather. Each costs every member a turn, however little it holds.
+const pipeline = 2
+
 // office is what a member keeps for one term as Raft's leader.
 type office struct {
 	leading    bool // between Lead and Follow
@@ -163,8 +167,10 @@ func (r *Replica) serve() {
 		o.leading, o.uncommitted = true, 0
 		r.config.Machine.Lead()
 	}
-	r.submitProposals()
-	if o.renew || len(o.reads) > 0 || o.lastRound == 0 {
+	if r.log.last()-r.log.applied.Index < pipeline || len(o.packs) > 1 || len(o.packs) == 1 && len(o.packs[0]) >= packBytes/2 {
+		r.submitProposals()
+	}
+	if o.renew || len(o.reads) > 0 && len(o.rounds) < pipeline || o.lastRound == 0 {
 		o.lastRound++
 		o.rounds = append(o.rounds, round{o.lastRound, r.now, o.reads})
 		o.renew, o.reads = false, nil

@@ -15,7 +15,7 @@ const cacheShare = 8
 
 // raftLog is Raft's durable state. It implements [raft.Storage].
 type raftLog struct {
-	store     storage.Store
+	store     *storage.Buffer // entries and the hard state are set below it
 	idOf      func(name string) uint64
 	hardState *raftpb.HardState
 	roster    roster
@@ -35,7 +35,7 @@ type slot struct {
 	entry *raftpb.Entry
 }
 
-func loadLog(store storage.Store, idOf func(string) uint64) *raftLog {
+func loadLog(store *storage.Buffer, idOf func(string) uint64) *raftLog {
 	l := &raftLog{store: store, idOf: idOf, hardState: &raftpb.HardState{},
 		applied: loadPosition(store, appliedKey), compacted: loadPosition(store, compactedKey)}
 	l.roster, _ = loadJSON[roster](store, rosterKey)
@@ -115,7 +115,7 @@ func snapshotOf(at position, members *raftpb.ConfState) *raftpb.Snapshot {
 func (l *raftLog) setHardState(state *raftpb.HardState) {
 	l.hardState = state
 	l.buffer = appendProto(l.buffer[:0], state)
-	l.store.Set([]byte(hardStateKey), l.buffer)
+	l.store.Store.Set([]byte(hardStateKey), l.buffer)
 }
 
 func (l *raftLog) setRoster(members roster) {
@@ -133,7 +133,7 @@ func (l *raftLog) append(entries []*raftpb.Entry) {
 	}
 	for _, entry := range entries {
 		l.buffer = appendProto(l.buffer[:0], entry)
-		l.store.Set(logKey(entry.GetIndex()), l.buffer)
+		l.store.Store.Set(logKey(entry.GetIndex()), l.buffer)
 		l.slots = append(l.slots, slot{entry.GetTerm(), len(l.buffer), entry})
 		l.bytes += len(l.buffer)
 		l.cachedBytes += len(l.buffer)

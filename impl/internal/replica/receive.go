@@ -18,6 +18,7 @@ const (
 	kindRefusal                  // the folder that the receiver's name does not stand for
 	kindChunk                    // term, stream, sequence number, 1 if it is the last, and data
 	kindChunkAck                 // term, stream, and the number of chunks received
+	kindSpent                    // the last entry that every member holds
 )
 
 // maxCount is above any real term or index, and far from overflow.
@@ -90,6 +91,10 @@ func (r *Replica) receive(from string, message []byte) error {
 		return r.receiveChunk(id, body)
 	case kindChunkAck:
 		return r.receiveChunkAck(id, body)
+	case kindSpent:
+		if _, ok := cutNumbers(body, &r.spent); ok {
+			return nil
+		}
 	}
 	return errMalformed
 }

@@ -95,7 +95,8 @@ type Config struct {
 	// count only if the store is new. Without them, a new member waits to be added.
 	Founders []string
 
-	Store   storage.Store
+	// Store is where the state machine writes too.
+	Store   *storage.Buffer
 	Machine StateMachine
 	// Send must not block or call the Replica. It may keep the message but not change it, and may
 	// lose, repeat or reorder it.
@@ -134,7 +135,7 @@ type Status struct {
 type Replica struct {
 	config  Config
 	id      uint64
-	store   storage.Store
+	store   *storage.Buffer
 	raft    *raft.RawNode
 	log     *raftLog
 	now     time.Duration
@@ -150,9 +151,13 @@ type Replica struct {
 	names    map[uint64]string // members by Raft ID, and others who are owed an answer
 	folders  map[string]uint64 // learners' folders, as first seen
 
+	commitAt time.Duration // when the state is next committed, at the latest
+	spent    uint64        // every member holds the entries up to here
+
 	election election
 	office   office
 	incoming incoming
+	notices  []notice
 	outbox   []letter // sent at the end of Flush
 }
 
@@ -229,7 +234,11 @@ func (r *Replica) Deadline() time.Duration {
 	case r.identity.founding():
 		return r.greetAt
 	case r.role == raft.StateLeader:
-		return r.office.deadline()
+		deadline := r.office.deadline()
+		for _, n := range r.notices {
+			deadline = min(deadline, n.dueAt)
+		}
+		return deadline
 	case r.election.heard:
 		return r.now + r.heartbeat()*3/2
 	}

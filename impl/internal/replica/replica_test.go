@@ -268,7 +268,7 @@ func TestHalfCopiedSnapshotIsFinishedAtStart(t *testing.T) {
 	}
 	for cut := 2; cut <= 5; cut++ {
 		d := stage(cut)
-		config := Config{Name: "a", Store: d, Rand: rand.New(rand.NewPCG(1, 1))}
+		config := Config{Name: "a", Store: storage.NewBuffer(d), Rand: rand.New(rand.NewPCG(1, 1))}
 		wantError(t, d.Commit(true), nil)
 		_, err := New(config, 0)
 		wantError(t, err, errPowerCut)
@@ -324,14 +324,14 @@ func TestFailedDiskStopsTheMember(t *testing.T) {
 func TestNewRefuses(t *testing.T) {
 	_, leader, _, _ := trio(t, 1)
 	for want, config := range map[string]Config{
-		"belongs to member":      {Group: "g", Name: "z", Store: leader.disk},
+		"belongs to member":      {Group: "g", Name: "z", Store: leader.store},
 		"not among the founders": {Name: "z", Founders: []string{"a"}},
 		"used before":            {Name: "a", Founders: []string{"a", "a"}},
 		"bytes of UTF-8":         {},
 		"at least 10ms":          {Name: "a", ElectionTimeout: time.Millisecond},
 	} {
 		if config.Rand = leader.rand; config.Store == nil {
-			config.Store = storage.NewMemory()
+			config.Store = storage.NewBuffer(storage.NewMemory())
 		}
 		if _, err := New(config, 0); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
@@ -350,4 +350,30 @@ func TestLeadWaitsForItsOwnEarlierProposals(t *testing.T) {
 	}
 	w.tap = nil
 	w.await("it to lead", timeout, func() bool { return leader.leading && leader.applied == 2 })
+}
+
+func TestEntriesGoOnceEveryMemberHoldsThem(t *testing.T) {
+	w, _, b, _ := trio(t, 1)
+	for _, m := range w.members {
+		m.replica.config.LogEntries = 1000
+	}
+	write := func() (most int) {
+		for range 3 * spentBytes / packBytes {
+			w.awaitLeader().do(func(r *Replica) { w.check(r.Propose(make([]byte, packBytes))) })
+			w.run(timeout / 10)
+		}
+		for _, m := range w.members {
+			if m.replica != nil {
+				most = max(most, m.replica.Status().LogBytes)
+			}
+		}
+		return most
+	}
+	if kept := write(); kept > spentBytes+2*packBytes {
+		t.Errorf("a member keeps %d bytes that all hold", kept)
+	}
+	b.crash()
+	if kept := write(); kept < 3*spentBytes {
+		t.Errorf("only %d bytes are kept for a member that is down", kept)
+	}
 }

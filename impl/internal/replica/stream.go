@@ -47,11 +47,12 @@ func (s *stream) close() {
 	s.view.Close()
 }
 
-// startStream answers Raft's wish to send a snapshot. The store must be committed.
+// startStream answers Raft's wish to send a snapshot.
 func (r *Replica) startStream(m *raftpb.Message) {
 	if r.role != raft.StateLeader || m.GetTerm() != r.term {
 		return
 	}
+	must(r.store.Commit(false))
 	o := &r.office
 	r.endStreams(func(s *stream) bool { return s.to == m.GetTo() })
 	o.lastStream++

@@ -27,6 +27,7 @@ var errPowerCut = errors.New("power cut")
 
 // world runs a group over a seeded network, and checks its rules at every step.
 type world struct {
+	ideal    *storage.Memory // the state after the whole history
 	t        testing.TB
 	rand     *rand.Rand
 	now      time.Duration
@@ -56,7 +57,7 @@ type packet struct {
 }
 
 func newWorld(t testing.TB, seed uint64, founders ...string) *world {
-	w := &world{t: t, rand: rand.New(rand.NewPCG(seed, 0)), founders: founders, delay: 2 * time.Millisecond,
+	w := &world{ideal: storage.NewMemory(), t: t, rand: rand.New(rand.NewPCG(seed, 0)), founders: founders, delay: 2 * time.Millisecond,
 		cut: map[[2]string]bool{}, config: Config{Group: "g", LogEntries: 8, ChunkBytes: 64}}
 	for _, name := range founders {
 		w.add(name)
@@ -212,7 +213,8 @@ type member struct {
 	*world
 	name        string
 	disk        *disk
-	replica     *Replica // nil while it is down
+	store       *storage.Buffer // in front of the disk
+	replica     *Replica        // nil while it is down
 	stopped     error
 	inbox       []packet
 	pausedUntil time.Duration
@@ -233,7 +235,8 @@ func (m *member) dueAt() time.Duration {
 
 func (m *member) start() {
 	config := m.config
-	config.Name, config.Store, config.Machine, config.Send = m.name, m.disk, m, m.transmit
+	m.store = storage.NewBuffer(m.disk)
+	config.Name, config.Store, config.Machine, config.Send = m.name, m.store, m, m.transmit
 	config.Rand = rand.New(rand.NewPCG(m.rand.Uint64(), 0))
 	if slices.Contains(m.founders, m.name) {
 		config.Founders = m.founders
@@ -320,8 +323,8 @@ func (m *member) transmit(to string, message []byte) {
 var countKey = []byte(storage.StatePrefix + "count")
 
 // digest sums up the replicated state.
-func (m *member) digest() (sum uint32) {
-	for key, value := range m.disk.Scan(span(storage.StatePrefix)) {
+func digest(store storage.Reader) (sum uint32) {
+	for key, value := range store.Scan(span(storage.StatePrefix)) {
 		sum = crc32.Update(crc32.Update(sum, crc32.IEEETable, key), crc32.IEEETable, value)
 	}
 	return sum
@@ -329,10 +332,10 @@ func (m *member) digest() (sum uint32) {
 
 func (m *member) reload() {
 	m.applied = 0
-	if count, found := m.disk.Get(countKey); found {
+	if count, found := m.store.Get(countKey); found {
 		m.applied = binary.BigEndian.Uint64(count)
 	}
-	if m.applied != m.replica.Status().Proposals || m.applied > 0 && m.digest() != m.digests[m.applied-1] {
+	if m.applied != m.replica.Status().Proposals || m.applied > 0 && digest(m.store) != m.digests[m.applied-1] {
 		m.t.Fatalf("%s holds a state that never was, at proposal %d", m.name, m.applied)
 	}
 }
@@ -341,17 +344,22 @@ func (m *member) Apply(index uint64, data []byte) {
 	if m.applied++; index != m.applied {
 		m.t.Fatalf("%s applies %d after %d", m.name, index, m.applied-1)
 	}
-	m.disk.Set(countKey, appendNumbers(nil, index))
-	m.disk.Set(fmt.Append(nil, storage.StatePrefix, index%17), data)
-	m.disk.Delete(fmt.Append(nil, storage.StatePrefix, index*5%17))
+	change(m.store, index, data)
 	if int(index) > len(m.history) {
-		m.history, m.digests = append(m.history, string(data)), append(m.digests, m.digest())
+		change(m.ideal, index, data)
+		m.history, m.digests = append(m.history, string(data)), append(m.digests, digest(m.ideal))
 	} else if m.history[index-1] != string(data) {
 		m.t.Fatalf("%s applies %q as %d, which was %q", m.name, data, index, m.history[index-1])
 	}
 	if m.onApply != nil {
 		m.onApply()
 	}
+}
+
+func change(store storage.Store, index uint64, data []byte) {
+	store.Set(countKey, appendNumbers(nil, index))
+	store.Set(fmt.Append(nil, storage.StatePrefix, index%17), data)
+	store.Delete(fmt.Append(nil, storage.StatePrefix, index*5%17))
 }
 
 func (m *member) Lead() {

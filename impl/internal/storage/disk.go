@@ -18,9 +18,9 @@ import (
 )
 
 const (
-	memTableBytes = 16 << 20
+	memTableBytes = 64 << 20
 	// cacheBytes covers the memtables too, which Pebble charges to its cache.
-	cacheBytes = 64 << 20
+	cacheBytes = 256 << 20
 	// maxStall is how long one disk operation may take before the disk counts as failed.
 	maxStall = time.Minute
 )
@@ -47,6 +47,7 @@ type Disk struct {
 	lock     io.Closer
 	db       *pebble.DB
 	batch    *pebble.Batch
+	cache    valueCache
 	unsynced bool
 	wedged   atomic.Bool // Pebble failed in a way that leaves it unsafe to close
 	opened   atomic.Bool
@@ -104,7 +105,8 @@ func (d *Disk) pebbleOptions() *pebble.Options {
 		CacheSize:          cacheBytes,
 		MemTableSize:       memTableBytes,
 		// Leave room for bursts, such as a snapshot, before writes stall.
-		MemTableStopWritesThreshold: 4,
+		MemTableStopWritesThreshold: 3,
+		L0CompactionThreshold:       8,
 		L0StopWritesThreshold:       48,
 		// Free the space of a compacted log or a moved shard even if the store then falls idle.
 		FlushDelayDeleteRange: 10 * time.Second,
@@ -122,16 +124,28 @@ func (d *Disk) pebbleOptions() *pebble.Options {
 	return options
 }
 
+// Get implements [Reader].
+func (d *Disk) Get(key []byte) ([]byte, bool) {
+	if value, found := d.cache.get(key); found && d.Err() == nil {
+		return value, true
+	}
+	value, found := d.diskReader.Get(key)
+	if found {
+		d.cache.add(key, value)
+	}
+	return value, found
+}
+
 // Set implements [Store].
 func (d *Disk) Set(key, value []byte) {
-	if d.Err() == nil {
+	if d.cache.drop(key); d.Err() == nil {
 		d.fail(d.batch.Set(key, value, nil))
 	}
 }
 
 // Delete implements [Store].
 func (d *Disk) Delete(key []byte) {
-	if d.Err() == nil {
+	if d.cache.drop(key); d.Err() == nil {
 		d.fail(d.batch.Delete(key, nil))
 	}
 }
@@ -142,6 +156,7 @@ func (d *Disk) DeleteRange(from, to []byte) {
 		d.fail(errNoEnd)
 	}
 	if d.Err() == nil && bytes.Compare(from, to) < 0 {
+		d.cache.dropRange(from, to)
 		d.fail(d.batch.DeleteRange(from, to, nil))
 	}
 }
@@ -187,7 +202,7 @@ func (d *Disk) View() View {
 
 // Close implements [Store]. After a failed write, the folder stays locked until the process ends.
 func (d *Disk) Close() error {
-	if d.wedged.Load() {
+	if d.cache.clear(); d.wedged.Load() {
 		return d.Err()
 	}
 	if d.db == nil {

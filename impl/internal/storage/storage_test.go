@@ -25,6 +25,15 @@ var subjects = map[string]func(rapid.TB) *subject{
 		m := NewMemory()
 		return &subject{m, m.Crash, m.Fail}
 	},
+	"buffer": func(rapid.TB) *subject {
+		m := NewMemory()
+		s := &subject{Store: NewBuffer(m), fail: m.Fail}
+		s.crash = func() {
+			m.Crash()
+			s.Store = NewBuffer(m)
+		}
+		return s
+	},
 	"disk": func(t rapid.TB) *subject {
 		fs := vfs.NewCrashableMem()
 		s := &subject{Store: mustOpen(t, Options{fs: fs})}
@@ -86,7 +95,7 @@ func (m model) scan(from, to string) []string {
 }
 
 func TestStoresMatchAMap(t *testing.T) {
-	text := rapid.StringOfN(rapid.RuneFrom([]rune("abc")), 0, 2, -1)
+	text := rapid.StringOfN(rapid.RuneFrom([]rune(StatePrefix+"bc")), 0, 2, -1)
 	for name, open := range subjects {
 		t.Run(name, rapid.MakeCheck(func(t *rapid.T) {
 			s := open(t)
@@ -118,11 +127,14 @@ func TestStoresMatchAMap(t *testing.T) {
 					view, viewed = s.View(), committed
 				},
 				"": func(t *rapid.T) {
-					from, to := text.Draw(t, "from"), text.Draw(t, "to")
-					value, found := s.Get([]byte(from))
-					if want, has := pending[from]; found != has || string(value) != want {
+					key := text.Draw(t, "key")
+					value, found := s.Get([]byte(key))
+					if want, has := pending[key]; found != has || string(value) != want {
 						t.Fatalf("Get gave %q, %t, want %q, %t", value, found, want, has)
 					}
+				},
+				"scan": func(t *rapid.T) {
+					from, to := text.Draw(t, "from"), text.Draw(t, "to")
 					if diff := cmp.Diff(pending.scan(from, to), scan(s, []byte(from), []byte(to))); diff != "" {
 						t.Fatal(diff)
 					}

@@ -17,7 +17,7 @@ func (fs watchedFS) watch(file vfs.File, err error) (vfs.File, error) {
 	if err != nil {
 		return nil, fs.report(err)
 	}
-	return watchedFile{file, fs.report}, nil
+	return &watchedFile{File: file, report: fs.report}, nil
 }
 
 // Create syncs the folder before it makes a marker. Pebble does so only afterwards, so a crash could
@@ -42,18 +42,37 @@ func (fs watchedFS) Unwrap() vfs.FS { return fs.FS }
 type watchedFile struct {
 	vfs.File
 	report func(error) error
+
+	reserving         bool
+	written, reserved int64
 }
 
-func (f watchedFile) Write(data []byte) (int, error) {
+func (f *watchedFile) Write(data []byte) (int, error) {
+	f.reserve(len(data))
 	n, err := f.File.Write(data)
 	return n, f.report(err)
 }
 
-func (f watchedFile) SyncTo(length int64) (bool, error) {
+func (f *watchedFile) SyncTo(length int64) (bool, error) {
 	full, err := f.File.SyncTo(length)
 	return full, f.report(err)
 }
 
-func (f watchedFile) Sync() error     { return f.report(f.File.Sync()) }
-func (f watchedFile) SyncData() error { return f.report(f.File.SyncData()) }
-func (f watchedFile) Close() error    { return f.report(f.File.Close()) }
+func (f *watchedFile) Sync() error     { return f.report(f.File.Sync()) }
+func (f *watchedFile) SyncData() error { return f.report(f.File.SyncData()) }
+func (f *watchedFile) Close() error    { return f.report(f.File.Close()) }
+
+// reserveStep is how much of a log is reserved ahead of its writes, which makes their syncs faster.
+const reserveStep = 4 << 20
+
+// Preallocate puts the work off. Pebble would take a memtable's worth of disk for even an idle store.
+func (f *watchedFile) Preallocate(_, _ int64) error {
+	f.reserving = true
+	return nil
+}
+
+func (f *watchedFile) reserve(bytes int) {
+	for f.written += int64(bytes); f.reserving && f.reserved < f.written; f.reserved += reserveStep {
+		_ = f.File.Preallocate(f.reserved, reserveStep) // the write finds out whether there is room
+	}
+}
