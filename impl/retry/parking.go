@@ -16,12 +16,17 @@ type attempt struct {
 // it, which gets no reply of its own, so a long wait costs no more than a short one.
 func (s *Server) Park(r Request, fx *ServerEffects) {
 	l, key := s.lots[r.Shard], attempt{r.Call, r.Kind}
-	if at, parked := l.places[key]; parked {
-		l.requests[at] = r
+	at, again := l.places[key]
+	total := s.parked + r.size()
+	if again {
+		total -= l.requests[at].size()
+	}
+	if total > s.config.MaxParked {
+		s.Redirect(r, NotReady, nil, fx)
 		return
 	}
-	if s.parked >= s.config.MaxParked {
-		s.Redirect(r, NotReady, nil, fx)
+	if s.parked = total; again {
+		l.requests[at] = r
 		return
 	}
 	if l.places == nil {
@@ -29,13 +34,15 @@ func (s *Server) Park(r Request, fx *ServerEffects) {
 	}
 	l.places[key], l.requests = len(l.requests), append(l.requests, r)
 	s.lots[r.Shard] = l
-	s.parked++
 }
+
+// size is about the memory that a request takes while it is parked.
+func (r *Request) size() int { return len(r.Body) + 512 }
 
 // Wake hands a shard's parked requests back to the driver, to be admitted anew.
 func (s *Server) Wake(shard ShardID, fx *ServerEffects) {
 	for _, r := range s.lots[shard].requests {
-		s.parked--
+		s.parked -= r.size()
 		fx.admit(r)
 	}
 	delete(s.lots, shard)

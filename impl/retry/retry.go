@@ -86,11 +86,11 @@ type ServerConfig struct {
 	Lifetime time.Duration
 	// SweepBatch is the number of sessions that one entry of the log looks at.
 	SweepBatch uint32
-	// MaxParked is the number of requests that may wait for their shards. Others are told to back off.
+	// MaxParked is the size in bytes of the requests that may wait for their shards. Others are told to back off.
 	MaxParked int
 }
 
 // DefaultServerConfig suits clients with the default configuration.
 func DefaultServerConfig() ServerConfig {
-	return ServerConfig{Lifetime: 10 * time.Minute, SweepBatch: 256, MaxParked: 1 << 14}
+	return ServerConfig{Lifetime: 10 * time.Minute, SweepBatch: 256, MaxParked: 64 << 20}
 }

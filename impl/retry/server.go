@@ -9,7 +9,7 @@ type Server struct {
 	hint    Route            // while following: where the leader seems to be
 	watched map[ShardID]bool // while leading: the shards whose timers are set
 	lots    map[ShardID]lot
-	parked  int // the number of requests in all the lots
+	parked  int // the size of the requests in all the lots
 }
 
 // ServerEffects are what a [Server] asks of its driver. Each shard has one timer.

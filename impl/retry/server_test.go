@@ -186,7 +186,7 @@ func TestACorruptCounterGivesOutNoEpoch(t *testing.T) {
 }
 
 func TestParkingIsBounded(t *testing.T) {
-	l := newLeader(t, retry.ServerConfig{MaxParked: 2})
+	l := newLeader(t, retry.ServerConfig{MaxParked: 1200})
 	read := retry.Request{Kind: retry.Read, Shard: "s", Call: retry.CallID{Session: "c/2"}}
 	for range 2 {
 		l.fx.Reset()

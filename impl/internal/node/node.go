@@ -38,10 +38,10 @@ type Config struct {
 // Node is a member of a replica group.
 type Node struct {
 	member.Base
-	shards   shards
-	requests requests
-	schema   schema
-	tasks    tasks
+	shards shards
+	reads  []read // in the order in which they become ready
+	schema schema
+	tasks  tasks
 }
 
 // Start returns a node that has recovered what its store holds.

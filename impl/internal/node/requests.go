@@ -12,23 +12,11 @@ import (
 	"github.com/handoff-protocols/handoff/impl/takeover"
 )
 
-// requests are the clients' requests that wait: for a move, or for a quorum.
-type requests struct {
-	parked      map[takeover.ShardID][]retry.Request
-	parkedBytes int
-	reads       []read // in the order in which they become ready
-}
-
+// read is a request that waits for a quorum.
 type read struct {
 	request   retry.Request
 	operation wire.Operation
 }
-
-// maxParkedBytes bounds the requests that wait for moves. Further ones are told to try again.
-const (
-	maxParkedBytes  = 64 << 20
-	requestOverhead = 512
-)
 
 func permit(request *retry.Request) *wire.Refusal {
 	switch {
@@ -60,7 +48,7 @@ func (n *Node) admit(request retry.Request) {
 	case admission == takeover.NotOwner:
 		n.Redirect(request, retry.NotOwner, n.elsewhere(request.Shard))
 	case admission == takeover.Wait:
-		n.park(request)
+		n.WithRetry(func(fx *retry.ServerEffects) { n.Retry.Park(request, fx) })
 	case request.Kind.Writes():
 		n.ProposeRequest(request)
 	default:
@@ -103,39 +91,18 @@ func (n *Node) parse(request *retry.Request) (wire.Operation, *wire.Refusal) {
 	}
 }
 
-func (n *Node) park(request retry.Request) {
-	r, size := &n.requests, len(request.Body)+requestOverhead
-	if r.parkedBytes+size > maxParkedBytes {
-		n.TurnAway(request, replica.ErrBusy)
-		return
-	}
-	if r.parked == nil {
-		r.parked = map[takeover.ShardID][]retry.Request{}
-	}
-	r.parked[request.Shard], r.parkedBytes = append(r.parked[request.Shard], request), r.parkedBytes+size
-}
-
-func (n *Node) wake(id takeover.ShardID) {
-	parked := n.requests.parked[id]
-	delete(n.requests.parked, id)
-	for _, request := range parked {
-		n.requests.parkedBytes -= len(request.Body) + requestOverhead
-		n.admit(request)
-	}
-}
-
 func (n *Node) startRead(r read) {
 	if err := n.Replica.Read(0); err != nil {
 		n.TurnAway(r.request, err)
 		return
 	}
 	r.request.Body = nil
-	n.requests.reads = append(n.requests.reads, r)
+	n.reads = append(n.reads, r)
 }
 
 func (n *Node) finishRead() {
-	r := n.requests.reads[0]
-	n.requests.reads = n.requests.reads[1:]
+	r := n.reads[0]
+	n.reads = n.reads[1:]
 	var serves bool
 	n.withShards(func(fx *takeover.Effects) { serves = n.shards.core.FinishRead(r.request.Shard, fx) })
 	switch items := n.shard(r.request.Shard).Items; {
@@ -149,8 +116,8 @@ func (n *Node) finishRead() {
 }
 
 func (n *Node) dropReads() {
-	reads := n.requests.reads
-	n.requests.reads = nil
+	reads := n.reads
+	n.reads = nil
 	for _, r := range reads {
 		n.TurnAway(r.request, replica.ErrNotLeader)
 	}

@@ -170,7 +170,7 @@ func (n *Node) advanceShards() {
 	woken := s.woken
 	s.woken = nil
 	for _, id := range woken {
-		n.wake(id)
+		n.WithRetry(func(fx *retry.ServerEffects) { n.Retry.Wake(id, fx) })
 	}
 	if len(s.loads) > 0 { // one for each turn, so that requests get theirs
 		load := s.loads[0]
