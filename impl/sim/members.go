@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -139,7 +140,7 @@ func (s *server) turn(now time.Duration, inputs []input) time.Duration {
 			continue
 		}
 		p.Learn(in.from.name, "") // as from a handshake
-		if err := p.base.Receive(in.from.peer, in.frame); err != nil && !errors.Is(err, member.ErrRemoved) && p.disk.Err() == nil {
+		if err := p.base.Receive(in.from.peer, in.frame); err != nil && !errors.Is(err, member.ErrRemoved) && cmp.Or(p.base.Err(), p.disk.Err()) == nil {
 			p.world.breaks(understood, "%s dropped a message from %s: %v", p.name, in.from.name, err)
 		}
 	}
@@ -198,7 +199,7 @@ func (p *process) stop(why error) {
 
 func (w *world) departing(p *process) bool {
 	listing := w.directory.Find(p.name)
-	return listing != nil && (listing.Removed || wire.Departing(*listing, w.directory.Members))
+	return listing != nil && (listing.Removed || wire.Departing(*listing, w.directory.Groups()[listing.Group]))
 }
 
 func (w *world) removed(name string) bool {

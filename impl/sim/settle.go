@@ -23,7 +23,8 @@ func (w *world) settle() {
 	w.await(callsEnd, w.openCall)
 	w.await(changesEnd, w.unfinishedChange)
 	w.await(movesEnd, w.unfinishedMove)
-	w.await(membersReady, w.unreadyMember)
+	ready := map[string]bool{}
+	w.await(membersReady, func() string { return w.unreadyMember(ready) })
 	w.useAgain()
 	audit := w.workload.Audit()
 	w.await(tasksEnd, func() string { return w.unfinishedTask(&audit) })
@@ -118,13 +119,15 @@ func (w *world) unfinishedMove() string {
 	return ""
 }
 
-func (w *world) unreadyMember() string {
+// unreadyMember notes those that are ready. They need not all be so at once, as the leader of the
+// masters may still lose messages.
+func (w *world) unreadyMember(ready map[string]bool) (what string) {
 	for _, m := range w.status().Members {
-		if m.State != api.Ready && !w.unhealed(m.Name) && !m.Leaving {
-			return fmt.Sprintf("%s is %s", m.Name, m.State)
+		if ready[m.Name] = ready[m.Name] || m.State == api.Ready; !ready[m.Name] && !w.unhealed(m.Name) && !m.Leaving {
+			what = fmt.Sprintf("%s is %s", m.Name, m.State)
 		}
 	}
-	return ""
+	return what
 }
 
 // unfinishedTask makes the calls of an audit, and leaves in it those that are to be made again.

@@ -37,6 +37,14 @@ func (b *Base) RecordStored(number uint64, steps []histories.Step) {
 	}
 }
 
+// Exit stops the member for a reason of its own, if there is one, once the steps to it are recorded.
+func (b *Base) Exit(reason error) {
+	if reason != nil {
+		b.writeLocalSteps()
+		b.Fail(reason)
+	}
+}
+
 func (b *Base) writeLocalSteps() {
 	if len(b.local) > 0 && b.err == nil {
 		b.failRecording(b.steps.Record(b.local...))

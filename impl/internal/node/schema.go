@@ -43,7 +43,7 @@ func (n *Node) withSchema(input func(*bootstrap.Effects)) {
 		n.sendBootstrap(m)
 	}
 	s.timers.Update(s.fx.Timers, n.Now, n.Random)
-	n.Fail(s.fx.Exit)
+	n.Exit(s.fx.Exit)
 	save := s.fx.Save
 	if s.fx.Reset(); save != nil {
 		n.StoreSchema(schemaPrefix, *save)

@@ -72,7 +72,7 @@ func (n *Node) withTasks(input func(*registration.Effects)) {
 		n.ReportSoon()
 	}
 	if t.core.Stopped() {
-		n.Fail(member.ErrRemoved)
+		n.Exit(member.ErrRemoved)
 	}
 }
 
