@@ -257,14 +257,15 @@ func (b *Base) sendOutbox() {
 }
 
 // guardedStore commits nothing after a failure, so that an entry which was not applied or recorded
-// in full is applied again at the next start.
+// in full is applied again at the next start. It records the steps so far first, since a crash may
+// leave what they led to in the store.
 type guardedStore struct {
 	storage.Store
 	base *Base
 }
 
 func (s guardedStore) Commit(sync bool) error {
-	if s.base.err != nil {
+	if s.base.writeLocalSteps(); s.base.err != nil {
 		return s.base.err
 	}
 	return s.Store.Commit(sync)
