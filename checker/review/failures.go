@@ -78,7 +78,7 @@ func (f failure) Told() string {
 		}
 	}
 	if f.Panics != "" {
-		names = append(names, "*then* "+markdownText(f.Panics))
+		names = append(names, "*the next step fails:* "+markdownText(f.Panics))
 	}
 	return strings.Join(names, ", ")
 }

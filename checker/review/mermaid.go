@@ -57,7 +57,7 @@ func sequenceDiagram(trace []checker.Step) string {
 	}
 	for i := 1; i < len(trace); i++ {
 		lines := stepLines(sequence, trace, i)
-		if len(trace[i].Notes) > 0 { // it goes ahead without a guard
+		if len(trace[i].Notes) > 0 { // a bug is at work in it
 			lines = "  rect rgba(255, 60, 60, 0.3)\n" + lines + "  end\n"
 		}
 		if trace[i].Loop && !trace[i-1].Loop {

@@ -90,7 +90,9 @@ type page struct {
 	Needed    []neededView
 	Spare     []spareView
 	Bugs      []bugView
-	Founding  []checker.Step // the trace of the first bug
+	Story     *story // of the first bug
+
+	code code
 }
 
 type diagramView struct{ Role, Mermaid string }
@@ -119,7 +121,7 @@ func describe[S, B any](d model.Definition[S, B], site Site) (p *page, err error
 		return nil, err
 	}
 	spec := d.Spec(d.Bounds)
-	p = &page{Site: site, Name: spec.Name, Doc: packageDoc(specCode.Doc), Rules: ruleViews(spec, specCode)}
+	p = &page{Site: site, code: specCode, Name: spec.Name, Doc: packageDoc(specCode.Doc), Rules: ruleViews(spec, specCode)}
 	p.Types, p.Messages = typeViews(specCode.Package, spec)
 	p.Parts = actionsBy(spec.Actions, func(action model.About) string { return action.From })
 	p.Fairness = actionsBy(ownActions(spec), func(action model.About) string { return action.Fairness.String() })
@@ -132,7 +134,7 @@ func describe[S, B any](d model.Definition[S, B], site Site) (p *page, err error
 	return p, err
 }
 
-// addRuns adds the check of the spec, its diagrams, and the trace of its first bug.
+// addRuns adds the check of the spec, its diagrams, and the story of its first bug.
 func addRuns[S, B any](ctx context.Context, p *page, d model.Definition[S, B], options explore.Options) error {
 	spec := d.Spec(d.Bounds)
 	result, diagrams, err := exploreWithPhases(ctx, spec, d.Outline.Phases, options)
@@ -148,15 +150,8 @@ func addRuns[S, B any](ctx context.Context, p *page, d model.Definition[S, B], o
 	if p.Run, err = normalRun(ctx, spec, d.Outline.Run); err != nil || len(d.Bugs) == 0 {
 		return err
 	}
-	variant, err := d.Build(nil, d.Bugs[0].ID)
-	if err != nil {
-		return err
-	}
-	if result = explore.Spec(ctx, variant, options); result.Rule != d.Bugs[0].Rule {
-		return fmt.Errorf("%s is not caught by its rule:\n%s", d.Bugs[0].ID, report.Text(result))
-	}
-	p.Founding = result.Trace
-	return nil
+	p.Story, err = tell(ctx, d, d.Bugs[0], p.code, options)
+	return err
 }
 
 // addFailures groups the guards by what breaks without them, or by why they stay.
@@ -188,17 +183,4 @@ func (p *page) SpareGuards() (n int) {
 		n += len(spare.Guards)
 	}
 	return n
-}
-
-// Told returns the comment on the action that a step takes.
-func (p *page) Told(step checker.Step) string {
-	for _, role := range p.Roles {
-		for _, action := range role.Actions {
-			if action.Name == report.Head(step.Action) {
-				sentence, _, _ := strings.Cut(strings.TrimPrefix(action.Doc, action.Name+" "), ". ")
-				return strings.TrimSuffix(sentence, ".")
-			}
-		}
-	}
-	return ""
 }

@@ -89,6 +89,16 @@ func TestDiagramsComeFromTheSteps(t *testing.T) {
 	}
 }
 
+func TestAStoryShowsTheActionThatABugReplaces(t *testing.T) {
+	d := smallCommit()
+	d.Bugs = []model.Bug[twophase.State]{{
+		ID: "deaf", Rule: "no manager is committed while another is aborted",
+		Edits: model.Edits(model.Replace(model.ForEach("LearnAbort", (*twophase.State).LearnCommit, model.Range[twophase.Manager](2))),
+			model.Waive[twophase.State]("LearnAbort", "Commit was sent")),
+	}}
+	wantAll(t, mustPage(t, d, review.Site{})["twophase.md"], "**It is the bug's own action.**", "  rect rgba")
+}
+
 func keeping(failures string, only bool) review.Site {
 	return review.Site{Kept: review.Kept{Pages: fstest.MapFS{keptFile: {Data: []byte(failures)}}, Only: only}}
 }

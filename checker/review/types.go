@@ -63,7 +63,11 @@ func viewOf(pkg *source.Package, t reflect.Type) (typeView, bool) {
 	}
 	for field := range t.Fields() {
 		if name := typeName(field.Type); !strings.HasPrefix(name, "Network") { // the messages have a table of their own
-			view.Fields = append(view.Fields, fieldView{field.Name, name, strings.TrimSpace(declared.Fields[field.Name] + " " + field.Tag.Get("model"))})
+			doc := strings.TrimSpace(declared.Fields[field.Name] + " " + field.Tag.Get("model"))
+			if inner, _ := pkg.Type(field.Type.Name()); doc == "" && len(inner.Fields) > 0 && field.Type.PkgPath() == t.PkgPath() {
+				doc = inner.Doc
+			}
+			view.Fields = append(view.Fields, fieldView{field.Name, name, doc})
 		}
 	}
 	return view, true

@@ -4,7 +4,7 @@ import "github.com/handoff-protocols/handoff/model"
 
 // The normal run has one redirection, since that is what the protocol is for.
 var outline = model.Outline[State]{
-	Run: []string{"Start(mutation", "Send", "Redirect", "BackOff", "Propose", "Run", "HearResult"},
+	Run: []string{"Start(mutation", "Send", "Redirect", "BackOff", "Send", "Propose", "Run", "HearResult"},
 	Phases: map[string]func(*State) string{
 		"client": (*State).callPhase,
 		"leader": (*State).requestPhase,
