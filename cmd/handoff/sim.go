@@ -45,12 +45,14 @@ healed, and all work must end. The first run that fails is shrunk to a few steps
 	flags.IntVar(&s.options.Runs, "runs", 100, "the number of seeds; 1 with --history, --log or --schedule")
 	flags.StringVar(&s.options.History, "history", "", "keep the history of a single run in `FILE`")
 	flags.StringVar(&s.schedule, "schedule", "", "run the schedule in the history `FILE` of an earlier run, instead of a seed")
+	flags.BoolVar(&s.options.Stalls, "stalls", false, "also stop clocks, which breaks leases; conformance is then not judged")
 	flags.BoolVar(&s.log, "log", false, "write all that happens in a single run to standard error")
 	flags.BoolVar(&s.coverage, "coverage", false, "list how many runs reached each action and sometimes rule")
 	flags.IntVar(&s.options.Shrink, "shrink", 1000, "the number of runs to spend on shrinking a failure")
 	flags.IntVar(&s.options.Workers, "workers", 0, "runs at once (default one for each processor)")
 	flags.StringVar(&s.options.Evidence, "evidence", "", "where to leave a `FOLDER` with the histories of a failure (default the temporary one)")
 	cmd.MarkFlagsMutuallyExclusive("seed", "schedule")
+	cmd.MarkFlagsMutuallyExclusive("stalls", "schedule")
 	return cmd
 }
 

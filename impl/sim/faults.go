@@ -35,6 +35,9 @@ func (t *tripwire) Write(lines []byte) (int, error) {
 		w.waiting = slices.Delete(w.waiting, at, at+1)
 		w.take(step, []*process{w.running})
 	}
+	if w.stalls && bytes.HasPrefix(lines, []byte(`{"node":`)) {
+		return len(lines), nil
+	}
 	return w.options.History.Write(lines)
 }
 
@@ -100,6 +103,8 @@ func (p *process) suffer(step Step) bool {
 		p.reschedule()
 	case Drift:
 		p.setDrift(step.Amount)
+	case Stall:
+		p.setDrift(-990)
 	case Reset:
 		p.reset()
 	case Crash, Kill, DiskError, Resignation, Destruction:
@@ -164,7 +169,7 @@ func (p *process) recover(from Kind) {
 	case Pause:
 		p.pauses--
 		p.reschedule()
-	case Drift:
+	case Drift, Stall:
 		p.setDrift(0)
 	case Crash, Kill, DiskError:
 		if p.outages--; p.program != nil && (p.fuse > 0 || p.disk.Err() != nil) {
@@ -202,7 +207,9 @@ func (w *world) heal() {
 	}
 }
 
-func (f *fault) lasts() bool { return f.Do != Reset && f.Do != Resignation }
+func (f *fault) lasts() bool { return !f.instant() && f.Do != Stall }
+
+func (f *fault) instant() bool { return f.Do == Reset || f.Do == Resignation }
 
 func (f *fault) String() string {
 	words := fmt.Sprintf("%s of %s", f.Do, names(f.targets))
@@ -215,7 +222,7 @@ func (f *fault) String() string {
 	if f.Far != "" {
 		words += " with " + strings.Replace(f.Far, api.Masters, "the masters", 1)
 	}
-	if f.lasts() && f.Do != Destruction {
+	if !f.instant() && f.Do != Destruction {
 		words += " for " + f.For.String()
 	}
 	return words + f.occasion()

@@ -163,7 +163,7 @@ func (s *server) lost(peer *process, refused bool) {
 // observe looks into a member after its turn.
 func (w *world) observe(p *process) {
 	p.founded = p.founded || len(p.base.Replica.Members()) > 0
-	if p.base.Leading {
+	if p.base.Leading && !w.stalls {
 		term, group := p.base.Replica.Status().Term, p.self.Group
 		if term < w.ledTerm[group] {
 			w.breaks(oneLeader, "%s leads in term %d, though %s has been led in term %d", p.name, term, group, w.ledTerm[group])

@@ -75,6 +75,8 @@ func (f *fault) covers(from, to *process) bool {
 		return false
 	case f.Do == Partition:
 		return out != in
+	case f.Do == Stall:
+		return out != in && from.self.Group == to.self.Group
 	case f.Do == Deafness:
 		return in && !out
 	case f.Do == Muteness:
@@ -84,7 +86,9 @@ func (f *fault) covers(from, to *process) bool {
 	}
 }
 
-func (f *fault) cuts() bool { return f.Do == Partition || f.Do == Deafness || f.Do == Muteness }
+func (f *fault) cuts() bool {
+	return f.Do == Partition || f.Do == Deafness || f.Do == Muteness || f.Do == Stall
+}
 
 // lateness is mostly a small part of the longest.
 func (f *fault) lateness(random *rand.Rand) time.Duration {

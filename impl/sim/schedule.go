@@ -118,7 +118,12 @@ const (
 	Destruction Kind = "destruction" // for good, if its group can spare it; it is replaced after For
 )
 
-// Faults lists the kinds that are faults.
+// Stall breaks what leases assume: a member's clock all but stops while it is cut off from its group.
+// Clients must see nothing wrong. But two members may then lead at once, which the specs do not
+// allow for, so the history of a schedule with a stall has only the operations.
+const Stall Kind = "stall"
+
+// Faults lists the kinds that are faults, but for Stall.
 func Faults() []Kind {
 	return []Kind{Loss, Duplication, Delay, Partition, Deafness, Muteness, Reset, Pause, Drift, Crash, Kill, DiskError, Resignation, Destruction}
 }
@@ -153,7 +158,7 @@ func (s Step) validate(length Millis) error {
 		least, most = -MaxDrift, MaxDrift
 	case isWork:
 		most = 10_000
-	case !slices.Contains(Faults(), s.Do):
+	case !slices.Contains(Faults(), s.Do) && s.Do != Stall:
 		return fmt.Errorf("there is no kind %.40q", s.Do)
 	}
 	if !isWork && s.Group == "" && s.On == "" {

@@ -13,6 +13,7 @@ import (
 	"hash/fnv"
 	"io"
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"github.com/handoff-protocols/handoff/histories"
@@ -42,25 +43,13 @@ type Outcome struct {
 
 // Totals say how much a run did.
 type Totals struct {
-	Simulated time.Duration  `json:"simulated_ns"`
-	Calls     int64          `json:"calls"`    // of every kind
-	InDoubt   int64          `json:"in_doubt"` // calls that ended as unknown
-	Moves     int64          `json:"moves"`    // those that ended, aborted or not
-	Tasks     int64          `json:"tasks"`    // those that started
-	Joins     int64          `json:"joins"`    // members that were added
-	Faults    map[Kind]int64 `json:"faults"`
-}
-
-// Add adds the counts of another run.
-func (c *Totals) Add(other Totals) {
-	c.Simulated, c.Calls, c.InDoubt = c.Simulated+other.Simulated, c.Calls+other.Calls, c.InDoubt+other.InDoubt
-	c.Moves, c.Tasks, c.Joins = c.Moves+other.Moves, c.Tasks+other.Tasks, c.Joins+other.Joins
-	if c.Faults == nil {
-		c.Faults = map[Kind]int64{}
-	}
-	for kind, count := range other.Faults {
-		c.Faults[kind] += count
-	}
+	Simulated time.Duration
+	Calls     int64 // of every kind
+	InDoubt   int64 // calls that ended as unknown
+	Moves     int64 // those that ended, aborted or not
+	Tasks     int64 // those that started
+	Joins     int64 // members that were added
+	Faults    map[Kind]int64
 }
 
 // Event is one line of a run's story.
@@ -94,6 +83,7 @@ type world struct {
 	faults  []*fault
 	waiting []Step // for their actions
 	healed  bool
+	stalls  bool // the schedule has some
 
 	workload *workload.Generator
 	clients  []*client
@@ -114,6 +104,7 @@ func Run(ctx context.Context, schedule Schedule, options Options) (Outcome, erro
 		workload: workload.New(schedule.Seed, workload.Config{Keys: schedule.Keys, WritesPerKey: 16, TaskTime: 3 * time.Second, Joins: 8}),
 	}
 	w.Faults, options.Header.Model = map[Kind]int64{}, "kv"
+	w.stalls = slices.ContainsFunc(schedule.Steps, func(step Step) bool { return step.Do == Stall })
 	clock := histories.Clock{ID: "simulated", Now: func() int64 { return int64(w.now) }}
 	w.recorder = histories.NewRecorder((*tripwire)(w), options.Header, histories.WithClock(clock))
 	w.found()

@@ -10,8 +10,10 @@ import (
 	"github.com/handoff-protocols/handoff/impl/sim"
 )
 
-// Draw returns the schedule of a seed.
-func Draw(seed uint64) sim.Schedule { return schedules(seed).Example(int(rapidSeed(seed))) }
+// draw returns the schedule of a seed.
+func (o *Options) draw(seed uint64) sim.Schedule {
+	return o.schedules(seed).Example(int(rapidSeed(seed)))
+}
 
 // rapidSeed avoids zero, which rapid takes for "any".
 func rapidSeed(seed uint64) uint64 { return seed + 1 }
@@ -23,11 +25,11 @@ const (
 	roundTime sim.Millis = 5000
 )
 
-func schedules(seed uint64) *rapid.Generator[sim.Schedule] {
+func (o *Options) schedules(seed uint64) *rapid.Generator[sim.Schedule] {
 	return rapid.Custom(func(t *rapid.T) sim.Schedule {
 		s := sim.Schedule{Seed: seed, Length: rounds * roundTime}
 		for round := range sim.Millis(rounds) {
-			s.Steps = append(s.Steps, rapid.SliceOfN(steps(round*roundTime), 0, 24).Draw(t, "round")...)
+			s.Steps = append(s.Steps, rapid.SliceOfN(o.steps(round*roundTime), 0, 24).Draw(t, "round")...)
 		}
 		s.Steps = append(s.Steps, rapid.SliceOfN(lastingFaults(s.Length), 0, 6).Draw(t, "lasting")...)
 		for _, kind := range sim.Faults() {
@@ -64,10 +66,12 @@ func drawShape(t *rapid.T) sim.Shape {
 	}
 }
 
-func steps(from sim.Millis) *rapid.Generator[sim.Step] {
+func (o *Options) steps(from sim.Millis) *rapid.Generator[sim.Step] {
 	return rapid.Custom(func(t *rapid.T) (step sim.Step) {
 		if oneOf(t, false, true, true, false) {
-			step = drawFault(t, sim.Faults())
+			step = drawFault(t)
+		} else if o.Stalls && oneOf(t, false, false, false, true) {
+			step = sim.Step{Do: sim.Stall, Group: oneOf(t, "g1", "g2", api.Masters), For: oneOf[sim.Millis](t, 4000, 9000)}
 		} else {
 			step = drawWork(t)
 		}
@@ -84,6 +88,7 @@ var occasions = [][]string{
 	{"ProposeFence", "Fence", "SendActivate", "Activate", "StartSending", "BecomePending", "Settle", "Delete"},
 	{"Run", "Propose", "Accept", "SendLaunch", "CommitUpdate", "Register", "Exit", "Open"},
 	{"InstallSnapshot", "Take", "Enqueue", "ApplyMutation", "ProposeActivation", "Abort", "Refuse", "BeginMove"},
+	{"Send", "SendOpen", "Send", "SendOpen"},
 	{"Change", "SendPull", "Save", "LearnTarget", "SendAsk", "Place", "SendReport", "Remove"},
 }
 
@@ -95,7 +100,8 @@ func drawWork(t *rapid.T) sim.Step {
 	}
 }
 
-func drawFault(t *rapid.T, kinds []sim.Kind) sim.Step {
+func drawFault(t *rapid.T) sim.Step {
+	kinds := sim.Faults()
 	step := sim.Step{
 		Do:    oneOf(t, oneOf(t, kinds...), kinds[len(kinds)-1-rapid.IntRange(0, len(kinds)-1).Draw(t, "kind")]),
 		Group: oneOf(t, "g1", api.Masters, "g2", oneOf(t, "g2", sim.Clients, sim.Everyone, "g3")),
@@ -119,7 +125,7 @@ func drawFault(t *rapid.T, kinds []sim.Kind) sim.Step {
 // lastingFaults are still in force at the healing, so they stay if their groups can spare the targets.
 func lastingFaults(length sim.Millis) *rapid.Generator[sim.Step] {
 	return rapid.Custom(func(t *rapid.T) sim.Step {
-		step := drawFault(t, sim.Faults())
+		step := drawFault(t)
 		step.At, step.For = length-roundTime+8*sim.Millis(rapid.IntRange(0, 511).Draw(t, "at")), 2*roundTime
 		return step
 	})

@@ -60,8 +60,17 @@ func (c *campaign) try(ctx context.Context, schedule sim.Schedule, file string, 
 	}
 	if r.Verdict == checker.Unknown {
 		r.coverage = nil
+		r.lookForGaps(watch, file)
 	}
 	return r
+}
+
+// lookForGaps judges what would leave any other history unknown. A simulation loses no event, so
+// here it can only mean that a log has been applied in two ways.
+func (r *run) lookForGaps(ctx context.Context, file string) {
+	if history, err := histories.Read(ctx, file, histories.ReadOptions{}); err == nil && len(history.Gaps) > 0 {
+		r.check, r.Verdict, r.Rule, r.Reason = Simulator, checker.Violation, "an entry of a log has the same effect wherever it is applied", history.Gaps[0]
+	}
 }
 
 // judge puts the history first, which is nearer the cause than a run that got stuck.

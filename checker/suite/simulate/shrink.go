@@ -16,12 +16,12 @@ import (
 )
 
 // shrink has rapid draw a seed's schedule again, and make it as small as it can while it still
-// fails. It tries so many schedules at most, so the same seed always ends the same.
-func shrink(ctx context.Context, seed uint64, tries int, fails func(sim.Schedule) bool) sim.Schedule {
-	smallest := Draw(seed)
+// fails. It tries o.Shrink schedules at most, so the same seed always ends the same.
+func (o *Options) shrink(ctx context.Context, seed uint64, fails func(sim.Schedule) bool) sim.Schedule {
+	smallest, tries := o.draw(seed), o.Shrink
 	failed := map[string]bool{key(smallest): true}
 	check(rapidSeed(seed), func(t *rapid.T) {
-		schedule := schedules(seed).Draw(t, "schedule")
+		schedule := o.schedules(seed).Draw(t, "schedule")
 		if _, tried := failed[key(schedule)]; !tried && near(schedule, smallest) {
 			if tries--; tries < 0 || ctx.Err() != nil {
 				runtime.Goexit()

@@ -15,7 +15,6 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
-	"strconv"
 	"sync/atomic"
 	"time"
 
@@ -30,6 +29,8 @@ type Options struct {
 	// Seed is the first of so many Runs.
 	Seed uint64
 	Runs int
+	// Stalls adds the fault [sim.Stall], and so leaves out the check of conformance.
+	Stalls bool
 	// Schedule, if set, is the one run to make instead. It is not shrunk.
 	Schedule *sim.Schedule
 	// Shrink is the number of runs that may be spent on making a failure smaller.
@@ -52,9 +53,11 @@ type Options struct {
 // Report is the verdict on a campaign, which ends with the lowest seed that does not pass.
 type Report struct {
 	checker.Result
-	sim.Totals
-	// Speed is the ratio of simulated to real time.
-	Speed float64 `json:"speed"`
+	// Faults counts those of each kind. Result.Counts has their sum, and the other totals.
+	Faults map[sim.Kind]int64 `json:"faults"`
+	// Simulated is the time that the runs covered, and Speed its ratio to the time that they took.
+	Simulated float64 `json:"simulated_seconds"`
+	Speed     float64 `json:"speed"`
 	// Reached counts the runs that reached each action and sometimes rule.
 	Reached conform.Coverage `json:"reached"`
 
@@ -74,7 +77,10 @@ type campaign struct {
 // Run runs a campaign.
 func Run(ctx context.Context, options Options) Report {
 	start := time.Now()
-	r := Report{Result: checker.Result{Subject: "sim", Verdict: checker.Unknown, Reason: "nothing to check: there are no runs"}, Reached: conform.Coverage{}}
+	r := Report{
+		Result: checker.Result{Subject: "sim", Verdict: checker.Unknown, Reason: "nothing to check: there are no runs", Counts: map[string]int64{}},
+		Faults: map[sim.Kind]int64{}, Reached: conform.Coverage{},
+	}
 	c := &campaign{Options: options, specs: specs()}
 	var err error
 	if c.folder, err = os.MkdirTemp(c.Evidence, "handoff-sim-"); err != nil {
@@ -89,7 +95,7 @@ func Run(ctx context.Context, options Options) Report {
 		c.progress("%d of %d runs", r.Runs, c.Runs)
 	}
 	r.Seconds, r.Unreached = time.Since(start).Seconds(), r.Reached.Unreached()
-	r.Speed = r.Simulated.Seconds() / max(r.Seconds, 1e-6)
+	r.Speed = r.Simulated / max(r.Seconds, 1e-6)
 	if r.Verdict == checker.Violation {
 		c.explain(ctx, &r, last)
 	} else if r.Verdict != checker.OK && r.Runs > 0 {
@@ -105,7 +111,14 @@ func Run(ctx context.Context, options Options) Report {
 func (r *Report) add(next run) {
 	r.Verdict, r.Reason, r.Seed, r.Model = next.Verdict, next.Reason, next.schedule.Seed, next.Model
 	r.Runs, r.Events, r.Operations = r.Runs+1, r.Events+next.Events, r.Operations+next.Operations
-	r.Add(next.Totals)
+	r.Simulated += next.Simulated.Seconds()
+	for name, count := range map[string]int64{"calls": next.Calls, "in_doubt": next.InDoubt, "moves": next.Moves, "tasks": next.Tasks, "joins": next.Joins} {
+		r.Counts[name] += count
+	}
+	for kind, count := range next.Faults {
+		r.Faults[kind] += count
+		r.Counts["faults"] += count
+	}
 	r.Reached.Add(next.coverage)
 }
 
@@ -144,7 +157,7 @@ func (c *campaign) inOrder(ctx context.Context) iter.Seq[run] {
 func (c *campaign) runSeed(ctx context.Context, seed uint64) run {
 	schedule := c.Schedule
 	if schedule == nil {
-		schedule = new(Draw(seed))
+		schedule = new(c.draw(seed))
 	}
 	file := c.file(schedule.Seed, "")
 	r := c.try(ctx, *schedule, cmp.Or(c.History, file), c.Log)
@@ -162,7 +175,11 @@ func (c *campaign) command(seed uint64) string {
 	if c.Schedule != nil {
 		return ""
 	}
-	return report.Command("handoff", "sim", "--seed", strconv.FormatUint(seed, 10), "--runs", "1")
+	command := fmt.Sprintf("handoff sim --seed %d --runs 1", seed)
+	if c.Stalls {
+		command += " --stalls"
+	}
+	return command
 }
 
 func (c *campaign) progress(format string, args ...any) {
@@ -176,7 +193,7 @@ func (c *campaign) explain(ctx context.Context, r *Report, failed run) {
 	file, smallest := cmp.Or(c.History, c.file(r.Seed, "")), failed
 	if c.Schedule == nil && c.Shrink > 0 {
 		scratch := c.file(r.Seed, "-shrunk")
-		schedule := shrink(ctx, r.Seed, c.Shrink, func(schedule sim.Schedule) bool {
+		schedule := c.shrink(ctx, r.Seed, func(schedule sim.Schedule) bool {
 			c.progress("seed %d fails; trying it with %d steps", r.Seed, len(schedule.Steps))
 			return c.try(ctx, schedule, scratch, nil).Rule == failed.Rule
 		})

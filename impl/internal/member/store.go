@@ -73,7 +73,7 @@ func (b *Base) Erase(prefix string) {
 }
 
 // Sync makes local writes durable. It may not be called while an entry is applied.
-func (b *Base) Sync() { b.Fail(guardedStore{b.Store, b}.Commit(true)) }
+func (b *Base) Sync() { b.Fail(b.Store.Commit(true)) }
 
 // Items are the keys and values of one shard in the store. With Run and Write they make a retry.Shard.
 type Items struct {
