@@ -21,11 +21,12 @@ type acceptor struct {
 	*Endpoint
 	lobby            *lobby
 	members, clients *feed
+	replies          *pool
 }
 
 // serve accepts connections until the endpoint closes.
 func (e *Endpoint) serve() {
-	a := &acceptor{e, newLobby(e.limits), newFeed(e.listener.Addr()), newFeed(e.listener.Addr())}
+	a := &acceptor{e, newLobby(e.limits), newFeed(e.listener.Addr()), newFeed(e.listener.Addr()), &pool{limit: int64(e.limits.ClientQueues)}}
 	members := newServer(MaxMemberFrame, memberWindow, a.exchange)
 	clients := newServer(MaxClientFrame, clientWindow, a.exchange)
 	e.running.Go(func() { _ = members.Serve(a.members) }) // a feed fails only by being closed
@@ -98,6 +99,7 @@ func (a *acceptor) exchange(_ any, st grpc.ServerStream) error {
 // runCaller serves a peer that can be answered only on this connection.
 func (a *acceptor) runCaller(s *socket, st stream) {
 	l := a.newLink("", s, st, newOutbox(a.limits.ClientQueue))
+	l.out.pool = a.replies
 	l.peer.Name = fmt.Sprintf("%s#%s-%d", s.holder.Identity.Name, a.instance, l.peer.Conn)
 	_ = a.run(l) // the handler has been told the cause
 }

@@ -37,6 +37,22 @@ func TestOutboxMakesBatchesThatAreAccepted(t *testing.T) {
 	}
 }
 
+func TestAPoolBoundsOutboxesTogether(t *testing.T) {
+	shared := &pool{limit: 3 << 20}
+	hog, other, large := newOutbox(8<<20), newOutbox(8<<20), make([]byte, 1<<20)
+	hog.pool, other.pool = shared, shared
+	for hog.push(large) {
+	}
+	if hog.bytes > 3<<20 || other.push(large) || !other.push([]byte("small")) {
+		t.Errorf("with a full pool, one holds %d bytes and the other %d", hog.bytes, other.bytes)
+	}
+	hog.pop()
+	hog.clear()
+	if other.pop(); shared.bytes.Load() != 0 || !other.push(large) {
+		t.Errorf("the pool has not got its room back: it holds %d bytes", shared.bytes.Load())
+	}
+}
+
 func FuzzBatch(f *testing.F) {
 	f.Add(encode([]byte("one"), nil, make([]byte, 200)))
 	f.Add(append(bytes.Repeat([]byte{0xff}, 9), 1))

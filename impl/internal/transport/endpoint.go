@@ -137,15 +137,9 @@ func (e *Endpoint) enqueue(to string, frame []byte) bool {
 	}
 	e.mu.RLock()
 	member, caller := e.routes[to], e.callers[to]
+	queued := caller != nil && e.ctx.Err() == nil && caller.push(frame) // under the lock, or its pool could lose the room for good
 	e.mu.RUnlock()
-	switch {
-	case e.ctx.Err() != nil:
-		return false
-	case member != nil:
-		return member.send(frame)
-	default:
-		return caller != nil && caller.push(frame)
-	}
+	return queued || member != nil && e.ctx.Err() == nil && member.send(frame)
 }
 
 // Learn sets or replaces a member's address. A connection to the old address

@@ -1,10 +1,14 @@
 package transport
 
-import "sync"
+import (
+	"sync"
+	"sync/atomic"
+)
 
 // An outbox is the bounded queue of frames for one peer.
 type outbox struct {
 	limit int
+	pool  *pool  // nil for a member's
 	ready signal // raised when the queue stops being empty
 
 	mu      sync.Mutex
@@ -12,14 +16,36 @@ type outbox struct {
 	bytes   int
 }
 
+// A pool bounds many outboxes together. Once it is full, each may still hold its reserve, so peers
+// that do not read cannot stop the replies to those that do.
+type pool struct {
+	limit int64
+	bytes atomic.Int64
+}
+
+const reserveBytes = 16 << 10
+
+func (o *outbox) hasRoom(size int) bool {
+	if o.pool != nil && o.bytes+size > reserveBytes && o.pool.bytes.Load()+int64(size) > o.pool.limit {
+		return false
+	}
+	return len(o.batches) == 0 || o.bytes+size <= o.limit
+}
+
+func (o *outbox) grow(size int) {
+	if o.bytes += size; o.pool != nil {
+		o.pool.bytes.Add(int64(size))
+	}
+}
+
 func newOutbox(limit int) *outbox { return &outbox{limit: limit, ready: newSignal()} }
 
-// push copies a frame into the queue. An empty queue takes a frame of any size.
+// push copies a frame into the queue. An empty queue takes a frame of any size, if its pool does.
 func (o *outbox) push(frame []byte) bool {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	n := len(o.batches)
-	if n > 0 && o.bytes+len(frame) > o.limit {
+	if !o.hasRoom(len(frame)) {
 		return false
 	}
 	if n == 0 || !o.batches[n-1].fits(frame) {
@@ -28,7 +54,7 @@ func (o *outbox) push(frame []byte) bool {
 	last := &o.batches[len(o.batches)-1]
 	before := len(*last.data)
 	last.add(frame)
-	o.bytes += len(*last.data) - before
+	o.grow(len(*last.data) - before)
 	if n == 0 {
 		o.ready.raise()
 	}
@@ -49,7 +75,7 @@ func (o *outbox) pop() outgoing {
 	} else {
 		o.batches = o.batches[1:]
 	}
-	o.bytes -= len(*batch.data)
+	o.grow(-len(*batch.data))
 	return batch
 }
 
@@ -66,7 +92,8 @@ func (o *outbox) clear() (frames int) {
 	for _, batch := range o.batches {
 		frames += batch.frames
 	}
-	o.batches, o.bytes = nil, 0
+	o.batches = nil
+	o.grow(-o.bytes)
 	return frames
 }
 

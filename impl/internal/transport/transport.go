@@ -50,8 +50,9 @@ type Config struct {
 
 // Limits bound what peers can cost. A zero field means its default.
 type Limits struct {
-	MemberQueue int // bytes waiting for one member: 64 MiB
-	ClientQueue int // bytes waiting for one client or administrator: 8 MiB
+	MemberQueue  int // bytes waiting for one member: 64 MiB
+	ClientQueue  int // bytes waiting for one client or administrator: 8 MiB
+	ClientQueues int // bytes waiting for all of those together: 256 MiB
 	// Connections bounds those accepted from each role, counted apart so that
 	// no role can crowd out another: 4096.
 	Connections int
@@ -69,6 +70,7 @@ func (l Limits) withDefaults() Limits {
 	return Limits{
 		MemberQueue:   cmp.Or(l.MemberQueue, 64<<20),
 		ClientQueue:   cmp.Or(l.ClientQueue, 8<<20),
+		ClientQueues:  cmp.Or(l.ClientQueues, 256<<20),
 		Connections:   cmp.Or(l.Connections, 4096),
 		Handshakes:    cmp.Or(l.Handshakes, 1024),
 		HandshakeTime: cmp.Or(l.HandshakeTime, 5*time.Second),
