@@ -26,6 +26,9 @@ type Header struct {
 	Recorder string `json:"recorder"`
 	// Model names the sequential model of the operations. If it is empty, the model is inferred.
 	Model string `json:"model,omitempty"`
+	// TimeOfDay names the host, if the program keeps its logical clock at least at the time of day
+	// and relies on that to order steps.
+	TimeOfDay string `json:"time_of_day,omitempty"`
 	// Parameters describe the run, such as its seed. They must hold no credential.
 	Parameters map[string]string `json:"parameters,omitempty"`
 }
@@ -44,6 +47,8 @@ type History struct {
 	Clocks map[string]string
 	// Steps counts the protocol steps, each replicated one once.
 	Steps int64
+	// Hosts are the different values of TimeOfDay among the files that have steps.
+	Hosts []string
 	// Gaps say where events are missing. No verdict on the steps holds if there is one.
 	Gaps []string
 	// Notes tell of harmless flaws, such as a last line torn by a crash.

@@ -23,6 +23,7 @@ func (r *run) merge(sources []*source, deliver func(Position, Step)) error {
 			return err
 		}
 	}
+	r.Hosts = hostsOf(waiting)
 	for len(waiting) > 0 {
 		s := waiting[len(waiting)-1]
 		waiting = waiting[:len(waiting)-1]
@@ -36,6 +37,16 @@ func (r *run) merge(sources []*source, deliver func(Position, Step)) error {
 		}
 	}
 	return nil
+}
+
+func hostsOf(sources []*source) (hosts []string) {
+	for _, s := range sources {
+		if host := s.header.TimeOfDay; host != "" {
+			hosts = append(hosts, host)
+		}
+	}
+	slices.Sort(hosts)
+	return slices.Compact(hosts)
 }
 
 func laterFirst(a, b *source) int {

@@ -100,7 +100,7 @@ func (o Options) readAndCheck(watch *limits.Watch, read reader) Report {
 		return o.followCounterexample(watch, history, saved)
 	}
 	hasOperations := len(history.Operations) > 0
-	report := Report{Result: o.checkOperations(watch, history), Conformance: steps.Result()}
+	report := Report{Result: o.checkOperations(watch, history), Conformance: allowForSkew(steps.Result(), history.Hosts)}
 	report.Linearizability = report.Result
 	switch {
 	case history.Steps > 0 && hasOperations:

@@ -1,6 +1,7 @@
 package replay_test
 
 import (
+	"errors"
 	"slices"
 	"strings"
 	"testing"
@@ -58,5 +59,25 @@ func TestAStepWithoutASpecIsNeverOK(t *testing.T) {
 	got := replay.Stream(t.Context(), "f", strings.NewReader(strings.Join(record(t, "elsewhere", "Prepare", nil), "")), replay.Options{})
 	if got.Verdict == checker.OK || !strings.Contains(got.Reason, "elsewhere") {
 		t.Errorf("got %s: %s", got.Verdict, got.Reason)
+	}
+}
+
+func TestStepsOrderedBySeveralHostsClocksProveNoViolation(t *testing.T) {
+	options := replay.Options{Specs: []conform.Spec{conform.To(twophase.Spec(twophase.Bounds{Managers: 2}))}}
+	for hosts, want := range map[[2]string]checker.Verdict{{"", ""}: checker.Violation, {"a", "a"}: checker.Violation, {"a", "b"}: checker.Unknown} {
+		folder := t.TempDir()
+		for i, action := range []string{"Hear", "Prepare"} {
+			r, err := histories.Join(folder, action, histories.Header{TimeOfDay: hosts[i]})
+			if err == nil {
+				step := histories.Step{Spec: "twophase", Action: action, Instance: "i", Args: []histories.Arg{histories.Text("manager", "m0")}}
+				err = errors.Join(r.Node(action, 1).Record(step), r.Close())
+			}
+			if err != nil {
+				t.Fatal(err)
+			}
+		}
+		if got := replay.File(t.Context(), folder, options); got.Verdict != want || len(got.Trace) == 0 {
+			t.Errorf("from the hosts %q, got %s: %s", hosts, got.Verdict, got.Reason)
+		}
 	}
 }

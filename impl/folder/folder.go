@@ -199,7 +199,12 @@ func (f *Folder) Recorder(name string) (*histories.Recorder, error) {
 	if err := os.MkdirAll(f.HistoryPath(), 0o700); err != nil {
 		return nil, err
 	}
-	return histories.Join(f.HistoryPath(), name, histories.Header{Recorder: "handoff", Model: "kv", Parameters: map[string]string{"cluster": f.ID}})
+	header := histories.Header{Recorder: "handoff", Model: "kv", Parameters: map[string]string{"cluster": f.ID}}
+	if f.Find(name) != nil { // only members lift their logical clocks
+		host, _ := os.Hostname()
+		header.TimeOfDay = cmp.Or(host, "the host of "+name)
+	}
+	return histories.Join(f.HistoryPath(), name, header)
 }
 
 // DataPath returns the folder of a member's store.
