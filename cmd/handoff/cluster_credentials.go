@@ -25,14 +25,14 @@ func (c *cluster) credentialsCommand() *cobra.Command {
 			},
 		}
 	}
-	return commandGroup("credentials", "Issue, hand out and rotate credentials",
+	return commandGroup("credentials", "Issue, hand out, revoke and rotate credentials",
 		onFolder("bundle NAME FOLDER", "Copy what one member or client needs on its own host to a folder", "bundle n1 /tmp/n1", 2,
 			func(f *folder.Folder, args []string) error { return f.Bundle(args[0], args[1]) }),
 		onFolder("issue NAME", "Make a credential for another client", "issue billing", 1, issueClient),
 		onFolder("renew", "Issue every credential again, with a new key and a new life", "renew", 0,
 			func(f *folder.Folder, _ []string) error { return f.Renew() }),
 		onFolder("rotate", "Take the next of the three steps that replace the cluster's authority", "rotate", 0, c.rotate),
-		c.exportCommand())
+		c.exportCommand(), c.revokeCommand())
 }
 
 func issueClient(f *folder.Folder, args []string) error { return f.IssueClient(args[0]) }
@@ -47,6 +47,24 @@ func (c *cluster) rotate(f *folder.Folder, _ []string) error {
 	default:
 		return c.WriteText(fmt.Sprintf("The authority is now %s. Once every host and client has its new credential, rotate again.\n", stage))
 	}
+}
+
+func (c *cluster) revokeCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "revoke NAME", Short: "Shut a client out for good, with every credential that it has exported", Args: cobra.ExactArgs(1),
+		Example: "  handoff cluster credentials revoke billing",
+	}
+	return c.asClient(cmd, folder.Admin, func(s session) error {
+		f, err := c.folder()
+		if err != nil {
+			return err
+		}
+		// The masters know no list of clients, and would take a mistyped name.
+		if _, err := os.Stat(f.CredentialPath(s.args[0])); err != nil {
+			return no(fmt.Errorf("%s has issued no credential to %q", c.dir, s.args[0]))
+		}
+		return s.Revoke(s.call, s.args[0])
+	})
 }
 
 func (c *cluster) exportCommand() *cobra.Command {

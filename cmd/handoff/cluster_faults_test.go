@@ -144,6 +144,12 @@ func TestWrongOrMissingCredentialsGetNothing(t *testing.T) {
 	refused("administrator's credential", "drain", "g1", "--credential", "client")
 	c.check(os.Remove(filepath.Join(c.dir, "credentials", "foreign.pem")))
 
+	c.run(0, "credentials", "issue", "billing")
+	c.run(1, "credentials", "revoke", "biling")
+	refused("not a client", "credentials", "revoke", "admin")
+	c.run(0, "credentials", "revoke", "billing")
+	refused("has been revoked", "get", "t", "k", "--credential", "billing")
+
 	// A full rotation disturbs nobody who follows it, and shuts out a copy that was made before.
 	stolen := filepath.Join(t.TempDir(), "stolen.json")
 	c.run(0, "credentials", "export", stolen)

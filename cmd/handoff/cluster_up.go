@@ -182,7 +182,7 @@ func (s *supervisor) reap() {
 }
 
 func (s *supervisor) awaitServing(ctx context.Context, ready chan<- api.Status) {
-	c, err := client.Open(s.dir, folder.Client)
+	c, err := client.Open(s.dir, folder.Admin)
 	if err != nil {
 		fmt.Fprintln(os.Stderr, report.Escape("handoff: cannot tell when the cluster is ready: "+err.Error()))
 		return

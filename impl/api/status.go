@@ -9,6 +9,8 @@ type Status struct {
 	Shards   []ShardStatus  `json:"shards"`
 	// Draining are the groups that give their shards away.
 	Draining []string `json:"draining,omitempty"`
+	// Revoked are the clients whose credentials are shut out.
+	Revoked []string `json:"revoked,omitempty"`
 }
 
 // MemberStatus describes a master or a node.

@@ -51,6 +51,12 @@ func (c *Client) Remove(ctx context.Context, name string) error {
 	return c.command(ctx, wire.Order{Remove: &name})
 }
 
+// Revoke shuts out for good the client of a name, and every credential that it has exported. Each
+// node follows once it next hears from the masters.
+func (c *Client) Revoke(ctx context.Context, name string) error {
+	return c.command(ctx, wire.Order{Revoke: &name})
+}
+
 func (c *Client) command(ctx context.Context, order wire.Order) error {
 	_, err := c.order(ctx, order)
 	return err

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/handoff-protocols/handoff/impl/api"
+	"github.com/handoff-protocols/handoff/impl/client"
 	"github.com/handoff-protocols/handoff/impl/core"
 	"github.com/handoff-protocols/handoff/impl/folder"
 	"github.com/handoff-protocols/handoff/impl/internal/transport"
@@ -108,6 +109,30 @@ func TestAClientCannotActAsAnyoneElse(t *testing.T) {
 	mutation.Body = wire.Encode(drain)
 	r.call("m1", mutation)
 	e.wantUndisturbed()
+}
+
+func TestARevokedClientIsShutOutEverywhere(t *testing.T) {
+	e := start(t, t.TempDir(), small, server.Options{})
+	e.check(errors.Join(e.table("t").Put(e.ctx, "k", nil), e.Folder.IssueClient("billing")))
+	billing := e.connect("billing")
+	secret, err := billing.Export(e.ctx, 0)
+	e.check(err)
+	config, err := client.Import(secret)
+	e.check(err)
+	job, err := client.New(config)
+	e.check(err)
+	defer job.Close()
+	_, err = billing.Table("t").Get(e.ctx, "k") // from now on it needs no master
+	e.check(errors.Join(err, e.admin.Revoke(e.ctx, "billing")))
+
+	for err == nil {
+		_, err = billing.Table("t").Get(e.ctx, "k")
+	}
+	_, exportedErr := job.Schema(e.ctx)
+	if !errors.Is(err, api.ErrDenied) || !errors.Is(exportedErr, api.ErrDenied) {
+		t.Errorf("a node gave %v, and the masters %v", err, exportedErr)
+	}
+	e.check(e.connect(folder.Client).Table("t").Put(e.ctx, "k", nil))
 }
 
 func TestANodeCannotActAsTheMasters(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 	"github.com/handoff-protocols/handoff/impl/api"
 	"github.com/handoff-protocols/handoff/impl/core"
 	"github.com/handoff-protocols/handoff/impl/credentials"
+	"github.com/handoff-protocols/handoff/impl/folder"
 	"github.com/handoff-protocols/handoff/impl/internal/member"
 	"github.com/handoff-protocols/handoff/impl/internal/wire"
 	"github.com/handoff-protocols/handoff/impl/registration"
@@ -162,6 +163,20 @@ func (m *Master) remove(name string) error {
 		return fmt.Errorf("%s is the last member of %s: replace it, or drain the group first", name, listing.Group)
 	}
 	m.edit(func(d *wire.Directory) { d.Find(name).Leaving = true })
+	return nil
+}
+
+// revoke shuts out every client's credential with a name, exported ones too.
+func (m *Master) revoke(name string) error {
+	if err := credentials.ValidateName(name); err != nil {
+		return err
+	}
+	if name == folder.Admin || m.Directory.Find(name) != nil {
+		return fmt.Errorf("%s is not a client: to shut its credential out, rotate the authority", name)
+	}
+	if at, done := slices.BinarySearch(m.Directory.Revoked, name); !done {
+		m.edit(func(d *wire.Directory) { d.Revoked = slices.Insert(slices.Clone(d.Revoked), at, name) })
+	}
 	return nil
 }
 

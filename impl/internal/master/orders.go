@@ -74,6 +74,8 @@ func (m *Master) carryOut(order *wire.Order) ([]byte, error) {
 		return nil, m.replace(order.Replace)
 	case order.Remove != nil:
 		return nil, m.remove(*order.Remove)
+	case order.Revoke != nil:
+		return nil, m.revoke(*order.Revoke)
 	default:
 		return nil, errors.New("the order is empty")
 	}

@@ -119,7 +119,7 @@ func (m *Master) sendTidings(to wire.Listing, has uint64) {
 
 func (m *Master) status() api.Status {
 	m.hear(m.Self.Name, m.Report())
-	status := api.Status{Draining: m.Directory.Draining}
+	status := api.Status{Draining: m.Directory.Draining, Revoked: m.Directory.Revoked}
 	for _, listing := range m.Directory.Members {
 		if !listing.Removed {
 			status.Members = append(status.Members, m.memberStatus(listing))

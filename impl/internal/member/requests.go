@@ -2,8 +2,10 @@ package member
 
 import (
 	"errors"
+	"slices"
 	"unicode/utf8"
 
+	"github.com/handoff-protocols/handoff/impl/api"
 	"github.com/handoff-protocols/handoff/impl/internal/replica"
 	"github.com/handoff-protocols/handoff/impl/internal/timers"
 	"github.com/handoff-protocols/handoff/impl/internal/wire"
@@ -83,12 +85,19 @@ func (b *Base) receiveRequest(from Peer, frame wire.Frame) error {
 		b.forgetCaller(from.Name)
 		b.callers[client], b.clients[from.Name] = from, client
 	}
-	if refusal := b.role.Permit(from, &request); refusal != nil {
+	if refusal := b.permit(from, &request); refusal != nil {
 		b.Deny(request, refusal)
 	} else {
 		b.WithRetry(func(fx *retry.ServerEffects) { b.Retry.Receive(request, fx) })
 	}
 	return nil
+}
+
+func (b *Base) permit(from Peer, request *retry.Request) *wire.Refusal {
+	if _, revoked := slices.BinarySearch(b.Directory.Revoked, from.Identity.Name); revoked {
+		return wire.Refuse(api.ErrDenied, "the credential of %s has been revoked", from.Identity.Name)
+	}
+	return b.role.Permit(from, request)
 }
 
 func (b *Base) forgetCaller(connection string) {

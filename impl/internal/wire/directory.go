@@ -15,6 +15,7 @@ type Directory struct {
 	Shards   int
 	Members  []Listing // by name
 	Draining []string  // groups
+	Revoked  []string  // clients, in order
 }
 
 // Listing is a member's entry in the directory. It stays after a removal: a name is never used twice.

@@ -22,6 +22,7 @@ type Order struct {
 	AddGroup []api.Member `cbor:",omitempty"`
 	Replace  *Replace     `cbor:",omitempty"`
 	Remove   *string      `cbor:",omitempty"`
+	Revoke   *string      `cbor:",omitempty"`
 }
 
 // ForClients reports whether a client's credential is enough for the order. If so, the order does
