@@ -10,7 +10,7 @@ func (a *App) bugsCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "bugs",
 		Short:   "List the known bugs and the rule that catches each",
-		Example: "  handoff bugs --json",
+		Example: a.examples(nil, nil, "bugs", "bugs --json"),
 		Args:    cobra.NoArgs,
 		RunE:    func(*cobra.Command, []string) error { return a.listBugs() },
 	}

@@ -13,7 +13,6 @@ import (
 	"github.com/handoff-protocols/handoff/checker/explore"
 	"github.com/handoff-protocols/handoff/checker/protocol"
 	"github.com/handoff-protocols/handoff/checker/report"
-	"github.com/handoff-protocols/handoff/model"
 )
 
 // exploration holds the flags of a command that explores.
@@ -76,10 +75,9 @@ func (a *App) checkCommand() *cobra.Command {
 	e, protocols := &exploration{App: a}, a.specs()
 	var variant protocol.Variant
 	cmd := protocolCommand(protocols, &cobra.Command{
-		Use:   "check SPEC",
-		Short: "Explore every interleaving of a spec",
-		Example: `  handoff check takeover --set writes=2
-  handoff check takeover --bug MB-17766`,
+		Use:     "check SPEC",
+		Short:   "Explore every interleaving of a spec",
+		Example: a.examples(protocols, specBounds, "check NAME", "check NAME --set BOUND", "check NAME --bug BUG --report why.html"),
 	}, func(cmd *cobra.Command, p protocol.Protocol) error {
 		options, done := e.start(p.Name)
 		variant.Set, options.NoSymmetry = e.set, !e.symmetry
@@ -87,11 +85,13 @@ func (a *App) checkCommand() *cobra.Command {
 		done()
 		return e.finish(result, func(out io.Writer) error { return p.SaveCheck(out, result, variant) })
 	})
-	cmd.Long = cmd.Short + ".\n" + listBounds(protocols, func(p protocol.Protocol) []model.Bound { return p.Bounds })
 	e.searchFlags(cmd)
-	cmd.Flags().StringVar(&variant.Bug, "bug", "", "put in the known bug with this `ID`; see \"handoff bugs\"")
+	describeBounds(cmd, protocols, specBounds)
+	cmd.Flags().StringVar(&variant.Bug, "bug", "", "put in the known bug with this `ID`; the bugs command lists them")
 	cmd.Flags().StringArrayVar(&variant.Waive, "waive", nil, "ignore one guard, given as `'Action: guard'`")
 	cmd.Flags().BoolVar(&e.symmetry, "symmetry", true, "visit one of the states that differ only in interchangeable identifiers")
+	completeFlag(cmd, "bug", protocols, 0, bugIDs)
+	completeFlag(cmd, "waive", protocols, 0, guardNames)
 	return cmd
 }
 
@@ -100,15 +100,15 @@ func (a *App) exploreCommand() *cobra.Command {
 	cmd := protocolCommand(protocols, &cobra.Command{
 		Use:     "explore PROTOCOL",
 		Short:   "Explore every interleaving of the implementation's cores against the spec",
-		Example: "  handoff explore takeover --set total=5",
+		Example: a.examples(protocols, coreBounds, "explore NAME", "explore NAME --set BOUND"),
 	}, func(cmd *cobra.Command, p protocol.Protocol) error {
 		options, done := e.start(p.Name)
 		result := p.Explore(cmd.Context(), e.set, options)
 		done()
 		return e.finish(result, func(out io.Writer) error { return p.SaveExplore(out, result) })
 	})
-	cmd.Long = cmd.Short + ".\n" + listBounds(protocols, func(p protocol.Protocol) []model.Bound { return p.Cores.Bounds })
 	e.searchFlags(cmd)
+	describeBounds(cmd, protocols, coreBounds)
 	return cmd
 }
 
@@ -128,16 +128,4 @@ func protocolCommand(among []protocol.Protocol, cmd *cobra.Command, run func(*co
 		return run(cmd, p)
 	}
 	return cmd
-}
-
-func listBounds(protocols []protocol.Protocol, bounds func(protocol.Protocol) []model.Bound) string {
-	var b strings.Builder
-	for _, p := range protocols {
-		var rows [][]string
-		for _, bound := range bounds(p) {
-			rows = append(rows, []string{fmt.Sprintf("  %s=%d", bound.Name, bound.Value), fmt.Sprintf("%d to %d", bound.Min, bound.Max), bound.Help})
-		}
-		fmt.Fprintf(&b, "\nBounds of %s:\n%s", p.Name, report.Columns(rows))
-	}
-	return b.String()
 }

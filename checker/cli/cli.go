@@ -94,11 +94,15 @@ func (a *App) root() *cobra.Command {
 		Use:           a.program.Name,
 		Short:         short,
 		Long:          short + ".\n\nExit status: 0 ok, 1 violation, 2 error or wrong usage, 3 unknown. Only 0 is a pass.",
+		Example:       a.examples(a.specs(), specBounds, "verify", "check NAME --bug BUG", "replay history.jsonl"),
+		Version:       version(),
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(a.verifyCommand(), a.checkCommand(), a.exploreCommand(), a.replayCommand())
-	root.AddCommand(a.bugsCommand(), a.guardsCommand(), a.docsCommand())
+	root.AddCommand(a.verifyCommand(), a.checkCommand(), a.replayCommand(), a.bugsCommand(), a.guardsCommand(), a.docsCommand())
+	if len(protocol.Implemented(a.specs())) > 0 {
+		root.AddCommand(a.exploreCommand())
+	}
 	for _, command := range a.program.Commands {
 		root.AddCommand(command(a))
 	}

@@ -32,10 +32,12 @@ func (a *App) docsCommand() *cobra.Command {
 
 The shortest failure without each guard takes a while to find, so those are kept in the folder too.
 Each is taken again, and only a guard whose failure is missing or no longer holds is explored.`,
-		Example: "  handoff docs takeover --out docs",
-		RunE:    d.run,
+		Example:           a.examples(a.specs(), specBounds, "docs", "docs NAME --out pages --fresh"),
+		ValidArgsFunction: completeNames(a.specs()),
+		RunE:              d.run,
 	}
 	cmd.Flags().StringVar(&d.folder, "out", "docs", "the `folder` for the pages")
+	_ = cmd.MarkFlagDirname("out")
 	cmd.Flags().BoolVar(&d.fresh, "fresh", false, "explore without every guard again")
 	return cmd
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 	"time"
@@ -25,6 +26,7 @@ func (a *App) CheckFlags(cmd *cobra.Command) {
 	cmd.Flags().Var((*timeLimit)(&a.Limits.Time), "timeout", "time for each subject, such as 90s; 0 for no limit")
 	cmd.Flags().Var((*memoryLimit)(&a.Limits.Memory), "memory", "memory limit, such as 4GiB (default half of the machine's)")
 	cmd.Flags().Var(&a.page, "report", "write a page that shows the results to `FILE.html`")
+	_ = cmd.MarkFlagFilename("report", "html")
 }
 
 type timeLimit time.Duration
@@ -67,6 +69,9 @@ func (p *pageFile) Set(name string) error {
 	// Without this, "--report *.edn" would overwrite the first history.
 	if !strings.HasPrefix(strings.ToLower(filepath.Ext(name)), ".htm") {
 		return errors.New("want a name that ends in .html")
+	}
+	if folder, err := os.Stat(filepath.Dir(name)); err != nil || !folder.IsDir() { // rather than after a long check
+		return fmt.Errorf("there is no folder %s", filepath.Dir(name))
 	}
 	*p = pageFile(name)
 	return nil

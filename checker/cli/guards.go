@@ -16,12 +16,12 @@ import (
 func (a *App) guardsCommand() *cobra.Command {
 	e := &exploration{App: a}
 	cmd := protocolCommand(a.specs(), &cobra.Command{
-		Use:   "guards SPEC",
-		Short: "Waive each guard of a spec in turn, and show what fails without it",
-		Example: `  handoff guards takeover
-  handoff check takeover --waive 'ApplyWrite: the group serves'`,
+		Use:     "guards SPEC",
+		Short:   "Waive each guard of a spec in turn, and show what fails without it",
+		Example: a.examples(a.specs(), specBounds, "guards NAME", "guards NAME --report guards.html"),
 	}, e.removeGuards)
 	e.boundFlags(cmd)
+	describeBounds(cmd, a.specs(), specBounds)
 	return cmd
 }
 
@@ -29,6 +29,9 @@ func (e *exploration) removeGuards(cmd *cobra.Command, p protocol.Protocol) erro
 	options, done := e.start(p.Name)
 	removals := slices.Collect(p.Guards(cmd.Context(), e.set, options))
 	done()
+	if len(removals) == 0 {
+		return e.Print(checker.Result{Subject: p.Name, Verdict: checker.Unknown, Reason: "nothing to check: the spec has no guards"})
+	}
 	rows := [][]string{{"GUARD", "VERDICT", "WITHOUT IT"}}
 	for _, removal := range removals {
 		e.Note(removal.Result)

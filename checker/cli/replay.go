@@ -31,10 +31,8 @@ steps for conformance to their specs.
 Each file is judged on its own. A folder is one run from several processes, or a Jepsen store
 folder, and - is standard input. The format, the model and the keys are inferred where only one
 reading fits.`,
-		Example: `  handoff replay store/latest
-  handoff replay history.edn.gz --report why.html
-  handoff replay txn.edn --initial '{:x 0 :y 0}'`,
-		RunE: r.run,
+		Example: a.examples(nil, nil, "replay store/latest", "replay history.edn.gz --report why.html", "replay txn.edn --initial '{:x 0 :y 0}'"),
+		RunE:    r.run,
 	}
 	a.CheckFlags(cmd)
 	flags := cmd.Flags()
@@ -42,6 +40,8 @@ reading fits.`,
 	flags.BoolVar(&r.keyed, "keyed", false, "values are [key value] pairs; --keyed=false says that they are not")
 	flags.StringVar(&r.options.Initial, "initial", "", "initial state, as EDN or JSON")
 	flags.StringVar((*string)(&r.options.Format), "format", "", "json, edn, txt or log")
+	completeWords(cmd, "model", r.options.ModelNames()...)
+	completeWords(cmd, "format", "json", "edn", "txt", "log")
 	return cmd
 }
 

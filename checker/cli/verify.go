@@ -3,6 +3,8 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -11,8 +13,8 @@ import (
 	"github.com/handoff-protocols/handoff/checker/report"
 )
 
-// claims explains each claim in a line.
-func (a *App) claims() string {
+// claims explains some of the claims, each in a line.
+func (a *App) claims(wanted func(claim string) bool) string {
 	rows := [][]string{
 		{"  spec", "the spec keeps its rules in every interleaving within its bounds"},
 		{"  conformance", "the cores do only what the spec allows, in every interleaving and in seeded runs"},
@@ -21,17 +23,18 @@ func (a *App) claims() string {
 	for _, campaign := range a.program.Campaigns {
 		rows = append(rows, []string{"  " + campaign.Claim, campaign.Meaning})
 	}
-	return report.Columns(rows)
+	return report.Columns(slices.DeleteFunc(rows, func(row []string) bool { return !wanted(strings.TrimSpace(row[0])) }))
 }
 
 func (a *App) verifyCommand() *cobra.Command {
 	e := &exploration{App: a}
 	cmd := &cobra.Command{
-		Use:     "verify [PROTOCOL...]",
-		Short:   "Check all three claims for every protocol",
-		Long:    "Check all three claims for every protocol:\n\n" + a.claims(),
-		Example: "  handoff verify\n  handoff verify takeover --json",
-		RunE:    e.verify,
+		Use:               "verify [PROTOCOL...]",
+		Short:             "Check all three claims for every protocol",
+		Long:              "Check all three claims for every protocol:\n\n" + a.claims(func(string) bool { return true }),
+		Example:           a.examples(a.specs(), specBounds, "verify", "verify NAME --report verdicts.html"),
+		ValidArgsFunction: completeNames(a.specs()),
+		RunE:              e.verify,
 	}
 	e.workerFlags(cmd)
 	return cmd
@@ -52,6 +55,9 @@ func (e *exploration) verify(cmd *cobra.Command, names []string) error {
 		options, done := e.start(campaign.Claim)
 		all = append(all, campaign.Run(cmd.Context(), protocols, options)...)
 		done()
+	}
+	if len(all) == 0 {
+		return e.Print(checker.Result{Subject: e.program.Name, Verdict: checker.Unknown, Reason: "nothing to check: there are no protocols"})
 	}
 	for _, claim := range all {
 		if e.Note(claim.Result); e.JSON {
@@ -77,5 +83,8 @@ func (a *App) summary(all []protocol.Claim) string {
 			bounds = append(bounds, []string{"  " + c.Subject, report.Bounds(c.Bounds)})
 		}
 	}
-	return fmt.Sprintf("%s%s\nClaims:\n%s\nBounds:\n%s", failures, report.Columns(table), a.claims(), report.Columns(bounds))
+	made := func(claim string) bool {
+		return slices.ContainsFunc(all, func(c protocol.Claim) bool { return c.Claim == claim })
+	}
+	return fmt.Sprintf("%s%s\nClaims:\n%s\nBounds:\n%s", failures, report.Columns(table), a.claims(made), report.Columns(bounds))
 }

@@ -38,6 +38,8 @@ type Protocol struct {
 // definition is a model.Definition of any type.
 type definition interface {
 	check(context.Context, Variant, explore.Options) checker.Result
+	// GuardNames returns each guard as "Action: guard".
+	GuardNames() ([]string, error)
 	// Guards waives each guard in turn.
 	Guards(ctx context.Context, set map[string]int, options explore.Options) iter.Seq[review.Removal]
 	page(context.Context, review.Site, explore.Options) (review.Files, error)
@@ -108,7 +110,7 @@ func (d typed[S, B]) addIdleGuards(coverage []checker.ActionCoverage) {
 	if len(coverage) == 0 {
 		return
 	}
-	guards, _ := review.GuardNames(d.Definition) // none without a Source
+	guards, _ := d.GuardNames() // none without a Source
 	for _, name := range guards {
 		action, guard, _ := strings.Cut(name, ": ")
 		if i := slices.IndexFunc(coverage, func(c checker.ActionCoverage) bool { return c.Action == action }); i >= 0 {
@@ -116,6 +118,8 @@ func (d typed[S, B]) addIdleGuards(coverage []checker.ActionCoverage) {
 		}
 	}
 }
+
+func (d typed[S, B]) GuardNames() ([]string, error) { return review.GuardNames(d.Definition) }
 
 func (d typed[S, B]) Guards(ctx context.Context, set map[string]int, options explore.Options) iter.Seq[review.Removal] {
 	return review.Guards(ctx, d.Definition, set, options)

@@ -9,8 +9,10 @@ import (
 	"github.com/handoff-protocols/handoff/checker/suite"
 )
 
-func main() {
-	cli.Program{
+func main() { program().Main() }
+
+func program() cli.Program {
+	return cli.Program{
 		Name:      "handoff",
 		Short:     "Check the protocols where clusters lose data: their specs, their code and their histories",
 		Protocols: suite.Documented(),
@@ -19,5 +21,5 @@ func main() {
 			clusterCommand,
 			simCommand,
 		},
-	}.Main()
+	}
 }
