@@ -26,20 +26,25 @@ func serveMembers(path, profiles string, names []string) error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	return profiled(profiles, names[0], func() error {
-		for _, name := range names {
-			member, err := server.Start(f, name, server.Options{Allow: map[string]string{"true": "true"}})
-			if err != nil {
-				return err
-			}
-			go func() {
-				if err := member.Wait(); !errors.Is(err, server.ErrRemoved) {
-					fmt.Fprintln(os.Stderr, name, "has stopped:", err)
-				}
-			}()
+		err := inParallel(8, len(names), func(_, n int) error { return serveMember(f, names[n]) })
+		if err == nil {
+			<-ctx.Done()
 		}
-		<-ctx.Done()
-		return nil
+		return err
 	})
+}
+
+func serveMember(f *folder.Folder, name string) error {
+	member, err := server.Start(f, name, server.Options{Allow: map[string]string{"true": "true"}})
+	if err != nil {
+		return err
+	}
+	go func() {
+		if err := member.Wait(); !errors.Is(err, server.ErrRemoved) {
+			fmt.Fprintln(os.Stderr, name, "has stopped:", err)
+		}
+	}()
+	return nil
 }
 
 // cluster is a handoff cluster with one table.

@@ -58,19 +58,20 @@ func (p *process) usage() (bytes int, seconds float64) {
 	return stat.ResidentMemory(), stat.CPUTime()
 }
 
+func processorTime(servers []*process) (sum float64) {
+	for _, p := range servers {
+		_, seconds := p.usage()
+		sum += seconds
+	}
+	return sum
+}
+
 // settle waits for servers to finish their background work, so that it does not slow the other side.
 func (b *bench) settle(servers []*process) {
 	const look, idleShare, patience = 200 * time.Millisecond, 0.15, 50
-	used := func() (sum float64) {
-		for _, p := range servers {
-			_, seconds := p.usage()
-			sum += seconds
-		}
-		return sum
-	}
 	for range patience {
-		before := used()
-		if b.pause(look); used()-before <= idleShare*look.Seconds() {
+		before := processorTime(servers)
+		if b.pause(look); processorTime(servers)-before <= idleShare*look.Seconds() {
 			return
 		}
 	}

@@ -23,6 +23,7 @@ type result struct {
 	// These are by the name of the side.
 	Rounds  map[string][]float64   `json:"rounds,omitempty"`
 	Latency map[string]percentiles `json:"latency_ms,omitempty"`
+	CPU     map[string]float64     `json:"server_cpu_us,omitempty"` // of all servers, for one call
 	Doubts  map[string]int         `json:"ambiguous_errors,omitempty"`
 
 	// A wide workload gives its size, and its figure at a tenth of that.
@@ -49,10 +50,12 @@ type percentiles struct {
 type tally struct {
 	result
 	latencies map[string][]time.Duration
+	cpu       map[string]float64
+	calls     map[string]int
 }
 
 func newTally(workload, unit string) *tally {
-	return &tally{result{Workload: workload, Unit: unit, Rounds: map[string][]float64{}}, map[string][]time.Duration{}}
+	return &tally{result{Workload: workload, Unit: unit, Rounds: map[string][]float64{}}, map[string][]time.Duration{}, map[string]float64{}, map[string]int{}}
 }
 
 func (t *tally) add(s side, figure float64, calls []span) {
@@ -71,7 +74,10 @@ func (t *tally) sum() result {
 	} else if peer > 0 {
 		r.Ratio = rounded(peer / r.Handoff)
 	}
-	r.Latency = map[string]percentiles{}
+	r.Latency, r.CPU = map[string]percentiles{}, map[string]float64{}
+	for name, seconds := range t.cpu {
+		r.CPU[name] = rounded(seconds * 1e6 / float64(t.calls[name]))
+	}
 	for name, all := range t.latencies {
 		if slices.Sort(all); len(all) > 0 {
 			at := func(share float64) float64 { return inMilliseconds(all[int(share*float64(len(all)-1))]) }
@@ -112,6 +118,9 @@ func (b *bench) report(r result) error {
 	for _, name := range []string{"handoff", "etcd", "valkey"} {
 		if p, timed := r.Latency[name]; timed {
 			line += fmt.Sprintf("  %s p50 %g p99 %g ms", name, p.P50, p.P99)
+		}
+		if cpu, measured := r.CPU[name]; measured {
+			line += fmt.Sprintf(" cpu %g µs", cpu)
 		}
 	}
 	_, err := fmt.Println(line)

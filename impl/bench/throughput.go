@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"sync/atomic"
+	"slices"
 
 	"github.com/handoff-protocols/handoff/impl/folder"
 )
@@ -83,10 +83,14 @@ func throughput(callers int, op operation) func(*bench, string) error {
 }
 
 func (b *bench) measureRate(t *tally, s store, callers int, op operation) error {
+	used := processorTime(s.servers())
 	l := startLoad(callers, func(caller int) error { return op(b.ctx, s, caller, keyName(rand.N(b.keys))) })
 	b.pause(warmUp + b.period)
 	until := l.now()
-	calls, err := l.stop(warmUp)
+	calls, err := l.stop(0)
+	t.cpu[s.name()] += processorTime(s.servers()) - used
+	t.calls[s.name()] += len(calls)
+	calls = slices.DeleteFunc(calls, func(call span) bool { return call.end < warmUp })
 	inTime := 0
 	for _, call := range calls {
 		if call.end < until {
@@ -105,14 +109,10 @@ func recording(b *bench, name string) error {
 		return err
 	}
 	defer c.close()
-	t, puts := newTally(name, perSecond), atomic.Int64{}
-	counted := func(ctx context.Context, s store, caller int, key string) error {
-		puts.Add(1)
-		return put(ctx, s, caller, key)
-	}
-	if err := alternate(b, []store{c}, func(s store) error { return b.measureRate(t, s, 64, counted) }); err != nil {
+	t := newTally(name, perSecond)
+	if err := alternate(b, []store{c}, func(s store) error { return b.measureRate(t, s, 64, put) }); err != nil {
 		return err
 	}
-	perPut := float64(diskUsage(c.folder.HistoryPath())) / float64(puts.Load())
+	perPut := float64(diskUsage(c.folder.HistoryPath())) / float64(t.calls[c.name()])
 	return errors.Join(b.report(t.sum()), b.report(result{Workload: name + "-size", Unit: "B", Handoff: rounded(perPut)}))
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 	"time"
 
@@ -36,6 +37,9 @@ func awaitExit(cmd *exec.Cmd) {
 
 // killStrays kills what is left of some runs, and waits until it is gone.
 func killStrays(runs []run) error {
+	if len(runs) > 0 && !mayHaveStrays(runs) {
+		return nil
+	}
 	for deadline := time.Now().Add(strayPatience); len(runs) > 0; time.Sleep(2 * time.Millisecond) {
 		strays, err := findStrays(runs)
 		if err != nil || len(strays) == 0 {
@@ -49,6 +53,40 @@ func killStrays(runs []run) error {
 		}
 	}
 	return nil
+}
+
+// A search reads about every process of the host, so runs that end together share one.
+type search struct {
+	runs  []run
+	found func() bool
+}
+
+var searches struct {
+	underWay, gathering sync.Mutex
+	next                *search
+}
+
+// mayHaveStrays joins the next search to begin, and reports whether that found anything or failed.
+func mayHaveStrays(runs []run) bool {
+	searches.gathering.Lock()
+	s := searches.next
+	if s == nil {
+		s = &search{}
+		s.found, searches.next = sync.OnceValue(s.run), s
+	}
+	s.runs = append(s.runs, runs...)
+	searches.gathering.Unlock()
+	return s.found()
+}
+
+func (s *search) run() bool {
+	searches.underWay.Lock()
+	defer searches.underWay.Unlock()
+	searches.gathering.Lock()
+	searches.next = nil
+	searches.gathering.Unlock()
+	strays, err := findStrays(s.runs)
+	return err != nil || len(strays) > 0
 }
 
 // findStrays returns the living processes of some runs. A recorded session id
@@ -77,13 +115,19 @@ func findStrays(runs []run) ([]process, error) {
 func processes() (all []process, err error) {
 	entries, err := os.ReadDir("/proc")
 	for _, entry := range entries {
-		if pid, err := strconv.Atoi(entry.Name()); err == nil {
+		if pid, err := strconv.Atoi(entry.Name()); err == nil && !isKernels(pid) {
 			if p, alive := inspect(pid); alive {
 				all = append(all, p)
 			}
 		}
 	}
 	return all, err
+}
+
+// isKernels tells the kernel's many threads cheaply. They are in no session, and every task is in one.
+func isKernels(pid int) bool {
+	session, err := unix.Getsid(pid)
+	return err == nil && session == 0
 }
 
 // A process is told from a later one with the same id by when it started.

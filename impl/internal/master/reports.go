@@ -90,7 +90,7 @@ func (m *Master) announce() {
 	}
 }
 
-// seekSilent sends the directory to the members that do not report. One that was away while the
+// seekSilent tells the members that do not report who leads. One that was away while the
 // masters were replaced knows none of them.
 func (m *Master) seekSilent() {
 	if m.Now < m.nextSeek {
@@ -99,7 +99,7 @@ func (m *Master) seekSilent() {
 	m.nextSeek = m.Now + reportLife
 	for _, listing := range m.Directory.Members {
 		if _, up := m.fresh(listing.Name); !up && !listing.Removed {
-			m.sendTidings(listing, 0)
+			m.sendTidings(listing, m.Directory.Version)
 		}
 	}
 }

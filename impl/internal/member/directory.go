@@ -21,6 +21,7 @@ type directory struct {
 
 	configured    map[string]bool // the names in the cluster's folder
 	mastersTerm   uint64
+	answered      bool // tidings have come since the last report
 	current       bool // the directory has been confirmed since this member began to lead
 	nextReport    time.Duration
 	nextComplaint time.Duration
@@ -47,7 +48,7 @@ func (b *Base) startDirectory() {
 // SetDirectory replaces the directory. For the members that the cluster's folder lists, its
 // addresses stay in force, since they are newer when a whole cluster has been moved.
 func (b *Base) SetDirectory(d wire.Directory) {
-	b.Directory, b.Groups, b.hinted = d, d.Groups(), "?"
+	b.Directory, b.Groups, b.hinted = d, d.Groups(), nil
 	for _, listing := range d.Members {
 		if !listing.Removed && d.Version > 0 && !b.configured[listing.Name] {
 			b.Net.Learn(listing.Name, listing.Address)
@@ -105,12 +106,24 @@ func (b *Base) advanceDirectory() {
 		return
 	}
 	b.nextReport = b.Now + ReportEvery
-	SendToGroup(b, api.Masters, "", wire.ReportKind, b.Report())
+	b.sendReport()
 	b.reconcile()
 	if awaited := b.Replica.Status().Awaited; len(awaited) > 0 && b.Now >= b.nextComplaint {
 		b.nextComplaint = b.Now + time.Minute
 		b.Log.Info("a new group starts once all its founders have met", "awaited", awaited)
 	}
+}
+
+// sendReport asks the masters' leader alone while it answers. The directory may not list it yet.
+func (b *Base) sendReport() {
+	report := b.Report()
+	if !b.answered || b.Masters == "" {
+		SendToGroup(b, api.Masters, "", wire.ReportKind, report)
+	}
+	if b.Masters != "" && (b.answered || b.Directory.Find(b.Masters) == nil) {
+		Send(b, b.Masters, wire.ReportKind, report)
+	}
+	b.answered = false
 }
 
 func (b *Base) receiveTidings(from Peer, frame wire.Frame) error {
@@ -121,7 +134,7 @@ func (b *Base) receiveTidings(from Peer, frame wire.Frame) error {
 	if tidings.Term > b.mastersTerm || tidings.Version > b.Directory.Version && tidings.Directory != nil {
 		b.ReportSoon()
 	}
-	b.Masters, b.mastersTerm = from.Identity.Name, tidings.Term
+	b.Masters, b.mastersTerm, b.answered = from.Identity.Name, tidings.Term, true
 	if tidings.Directory != nil {
 		if self := tidings.Directory.Find(b.Self.Name); self != nil && self.Removed {
 			b.Fail(ErrRemoved)

@@ -155,6 +155,7 @@ func (b *Base) Err() error { return b.err }
 func (b *Base) Advance(now time.Duration) {
 	b.Now = now
 	b.Replica.Advance(now)
+	b.followLeader()
 	b.advanceRequests()
 	b.advanceDirectory()
 	b.role.Advance()

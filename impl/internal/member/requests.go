@@ -25,7 +25,7 @@ type requests struct {
 	proposed    []retry.Request           // in the order of the log
 	admitting   []retry.Request
 	draining    bool
-	hinted      string // the leader that clients are told of
+	hinted      *hint // nil if it is out of date
 }
 
 func (b *Base) startRequests() {
@@ -179,20 +179,35 @@ func (b *Base) abandonRequests() {
 			b.Retry.Abandon(request, fx)
 		}
 	})
-	b.proposed, b.hinted = nil, ""
+	b.proposed, b.hinted = nil, nil
 }
+
+// hint is what clients are told of the leader: who it is, or else who it no longer seems to be.
+type hint struct{ leader, silent string }
 
 // followLeader keeps the hint for clients up to date.
 func (b *Base) followLeader() {
-	leader := b.Replica.Leader()
-	if leader == b.Self.Name {
-		leader = ""
+	now := hint{b.Replica.Leader(), b.Replica.Silent()}
+	if !b.Leading && (b.hinted == nil || now != *b.hinted) {
+		b.hinted = new(now)
+		b.Retry.Follow(b.routeFor(now))
 	}
-	if !b.Leading && leader != b.hinted {
-		var route retry.Route
-		if b.hinted = leader; leader != "" {
-			route = b.Route(b.Self.Group, leader)
-		}
-		b.Retry.Follow(route)
+}
+
+// routeFor steers clients away from a silent leader, where each attempt would cost them a time-out.
+// Another member comes first, in case it is this one that is cut off.
+func (b *Base) routeFor(h hint) retry.Route {
+	switch {
+	case h.silent != "":
+		route := slices.DeleteFunc(b.Route(b.Self.Group, b.Self.Name), func(id retry.NodeID) bool {
+			name, _ := wire.SplitNodeID(id)
+			return name == h.silent
+		})
+		slices.Reverse(route)
+		return route
+	case h.leader == "" || h.leader == b.Self.Name:
+		return nil
+	default:
+		return b.Route(b.Self.Group, h.leader)
 	}
 }

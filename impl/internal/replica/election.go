@@ -86,3 +86,14 @@ func (r *Replica) PeerDown(name string) {
 		r.advanceElection()
 	}
 }
+
+// Silent returns the leader that this member has lately ceased to hear from, for as long as an
+// election should take, and otherwise "".
+func (r *Replica) Silent() string {
+	e, timeout := &r.election, r.config.ElectionTimeout
+	silence := r.now - (e.loyalUntil - timeout)
+	if e.heard || silence < 3*r.heartbeat() || silence > 2*timeout {
+		return ""
+	}
+	return e.leader
+}

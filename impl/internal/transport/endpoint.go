@@ -39,6 +39,7 @@ type Endpoint struct {
 
 	mu       sync.RWMutex // taken after a route's
 	routes   map[string]*route
+	unused   map[string]string  // the addresses of members that have no route yet
 	callers  map[string]*outbox // of peers with no listener
 	links    map[*link]struct{}
 	accepted map[credentials.Role]int
@@ -61,6 +62,7 @@ func New(config Config) (*Endpoint, error) {
 		log:      cmp.Or(config.Logger, slog.New(slog.DiscardHandler)),
 		warnings: rate.NewLimiter(rate.Every(time.Second), 10),
 		routes:   map[string]*route{},
+		unused:   map[string]string{},
 		callers:  map[string]*outbox{},
 		links:    map[*link]struct{}{},
 		accepted: map[credentials.Role]int{},
@@ -138,20 +140,36 @@ func (e *Endpoint) enqueue(to string, frame []byte) bool {
 	e.mu.RLock()
 	member, caller := e.routes[to], e.callers[to]
 	queued := caller != nil && e.ctx.Err() == nil && caller.push(frame) // under the lock, or its pool could lose the room for good
+	first := member == nil && e.unused[to] != ""
 	e.mu.RUnlock()
+	if first {
+		member = e.routeTo(to)
+	}
 	return queued || member != nil && e.ctx.Err() == nil && member.send(frame)
 }
 
 // Learn sets or replaces a member's address. A connection to the old address
 // stays in use while it lasts; a dial to it is abandoned.
-func (e *Endpoint) Learn(name, address string) { e.routeTo(name).setAddress(address) }
+func (e *Endpoint) Learn(name, address string) {
+	e.mu.Lock()
+	r := e.routes[name]
+	if r == nil {
+		e.unused[name] = address
+	}
+	e.mu.Unlock()
+	if r != nil {
+		r.setAddress(address)
+	}
+}
 
 // Address returns the address known for a member, or "".
 func (e *Endpoint) Address(name string) string {
 	if r := e.knownRoute(name); r != nil {
 		return r.currentAddress()
 	}
-	return ""
+	e.mu.RLock()
+	defer e.mu.RUnlock()
+	return e.unused[name]
 }
 
 // Forget disconnects a member and takes it out of the address book.
@@ -161,6 +179,7 @@ func (e *Endpoint) Forget(name string) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	delete(e.routes, name)
+	delete(e.unused, name)
 }
 
 // Disconnect closes a peer's connections and drops what is queued for it. Either
@@ -239,7 +258,8 @@ func (e *Endpoint) routeTo(name string) *route {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if e.routes[name] == nil {
-		e.routes[name] = newRoute(e, name)
+		e.routes[name] = newRoute(e, name, e.unused[name])
+		delete(e.unused, name)
 	}
 	return e.routes[name]
 }

@@ -42,10 +42,11 @@ type route struct {
 	abandon context.CancelFunc // ends the latest dial, if it is still under way
 }
 
-func newRoute(e *Endpoint, name string) *route {
+func newRoute(e *Endpoint, name, address string) *route {
 	return &route{
 		Endpoint: e,
 		name:     name,
+		address:  address,
 		out:      newOutbox(e.limits.MemberQueue),
 		hurry:    newSignal(),
 		breaks:   rate.NewLimiter(rate.Every(redialDelays.Max), 5),

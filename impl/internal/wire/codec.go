@@ -1,8 +1,7 @@
 // Package wire says what processes send each other and keep in their logs and stores.
 //
-// Messages are the cores' own types. Those on the path of every request, and of a shard's data, are
-// packed field by field, as layouts.go lists them. The rest are CBOR, so the names of their fields
-// are part of the stored format.
+// Messages are the cores' own types. The frequent and the large ones are packed field by field, as
+// layouts.go lists them. The rest are CBOR, so the names of their fields are part of the stored format.
 package wire
 
 import (

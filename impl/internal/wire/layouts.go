@@ -24,6 +24,10 @@ func (p *packer) layOut(pointer any) bool {
 		p.record(value)
 	case *takeover.Mutation:
 		p.mutation(value)
+	case *Report:
+		p.report(value)
+	case *Tidings:
+		p.tidings(value)
 	default:
 		return false
 	}
@@ -48,9 +52,7 @@ func (p *packer) reply(r *retry.Reply) {
 	number(p, &r.Status)
 	blob(p, &r.Result)
 	number(p, &r.Epoch)
-	for i := range list(p, &r.Route) {
-		text(p, &r.Route[i])
-	}
+	texts(p, &r.Route)
 }
 
 func (p *packer) call(id *retry.CallID) {
@@ -121,4 +123,51 @@ func (p *packer) items(items *[]takeover.Item) {
 		blob(p, &item.Value)
 		flag(p, &item.Deleted)
 	}
+}
+
+func (p *packer) report(r *Report) {
+	text(p, &r.Address)
+	text(p, &r.HTTP)
+	number(p, &r.PID)
+	flag(p, &r.Ready)
+	flag(p, &r.HasSchema)
+	number(p, &r.Directory)
+	number(p, &r.Term)
+	texts(p, &r.Voters)
+	texts(p, &r.Learners)
+	for i := range list(p, &r.Moves) {
+		move := &r.Moves[i]
+		text(p, &move.Shard)
+		number(p, &move.Epoch)
+		number(p, &move.Phase)
+		number(p, &move.Sent)
+	}
+}
+
+func (p *packer) tidings(t *Tidings) {
+	number(p, &t.Term)
+	number(p, &t.Version)
+	if d := optional(p, &t.Directory); d != nil {
+		p.directory(d)
+	}
+	number(p, &t.Schema)
+	for i := range list(p, &t.Peers) {
+		text(p, &t.Peers[i].Name)
+		flag(p, &t.Peers[i].Alive)
+	}
+}
+
+func (p *packer) directory(d *Directory) {
+	number(p, &d.Version)
+	number(p, &d.Shards)
+	for i := range list(p, &d.Members) {
+		l := &d.Members[i]
+		text(p, &l.Name)
+		text(p, &l.Group)
+		text(p, &l.Address)
+		text(p, &l.Replaces)
+		flag(p, &l.Leaving)
+		flag(p, &l.Removed)
+	}
+	texts(p, &d.Draining)
 }

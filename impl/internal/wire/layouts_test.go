@@ -24,6 +24,11 @@ func fill(v reflect.Value, count *uint64) {
 	case reflect.Slice:
 		v.Set(reflect.MakeSlice(v.Type(), 2, 2))
 		fill(v.Index(0), count)
+	case reflect.Pointer:
+		v.Set(reflect.New(v.Type().Elem()))
+		fill(v.Elem(), count)
+	case reflect.Int:
+		v.SetInt(int64(*count))
 	case reflect.String:
 		v.SetString(fmt.Sprint(*count))
 	case reflect.Bool:
@@ -74,6 +79,7 @@ func packedAs[T any]() packed {
 var packedTypes = []packed{
 	packedAs[retry.Request](), packedAs[retry.Reply](), packedAs[wire.Operation](), packedAs[wire.Lookup](),
 	packedAs[takeover.Message](), packedAs[takeover.Record](), packedAs[takeover.Mutation](),
+	packedAs[wire.Report](), packedAs[wire.Tidings](),
 }
 
 func TestLayoutsHaveEveryField(t *testing.T) {

@@ -51,7 +51,7 @@ func (p *packer) take(size uint64) (taken []byte) {
 	return taken
 }
 
-func number[N ~uint8 | ~uint16 | ~uint32 | ~uint64](p *packer, field *N) {
+func number[N ~uint8 | ~uint16 | ~uint32 | ~uint64 | ~int](p *packer, field *N) {
 	if n := p.varint(uint64(*field)); p.reading {
 		if *field = N(n); uint64(*field) != n {
 			p.fail()
@@ -92,6 +92,21 @@ func blob(p *packer, field *[]byte) {
 		*field = p.take(size - 1)
 	case size > 0:
 		*field = bytes.Clone(p.take(size - 1))
+	}
+}
+
+// optional handles whether a pointer is set, and returns it for the caller to lay out.
+func optional[T any](p *packer, field **T) *T {
+	set := *field != nil
+	if flag(p, &set); p.reading && set {
+		*field = new(T)
+	}
+	return *field
+}
+
+func texts[L ~[]S, S ~string](p *packer, field *L) {
+	for i := range list(p, field) {
+		text(p, &(*field)[i])
 	}
 }
 
