@@ -6,7 +6,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/handoff-protocols/handoff/checker/cli"
+	"github.com/handoff-protocols/handoff/checker/protocol"
 	"github.com/handoff-protocols/handoff/checker/suite"
+	"github.com/handoff-protocols/handoff/checker/suite/simulate"
 )
 
 func main() { program().Main() }
@@ -17,6 +19,7 @@ func program() cli.Program {
 		Short:     "Check the protocols where clusters lose data: their specs, their code and their histories",
 		Protocols: suite.Documented(),
 		Others:    suite.Calibration(),
+		Campaigns: []protocol.Campaign{simulate.Campaign()},
 		Commands: []func(*cli.App) *cobra.Command{
 			clusterCommand,
 			simCommand,

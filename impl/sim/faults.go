@@ -1,7 +1,6 @@
 package sim
 
 import (
-	"bytes"
 	"fmt"
 	"slices"
 	"strings"
@@ -22,27 +21,6 @@ func (w *world) begin(step Step) {
 	} else {
 		w.take(step, w.choose(step))
 	}
-}
-
-// tripwire is the world as the writer of its history, which takes each step that waits for an action.
-type tripwire world
-
-func (t *tripwire) Write(lines []byte) (int, error) {
-	w := (*world)(t)
-	at := slices.IndexFunc(w.waiting, func(step Step) bool { return records(lines, step.On) })
-	if at >= 0 {
-		step := w.waiting[at]
-		w.waiting = slices.Delete(w.waiting, at, at+1)
-		w.take(step, []*process{w.running})
-	}
-	if w.stalls && bytes.HasPrefix(lines, []byte(`{"node":`)) {
-		return len(lines), nil
-	}
-	return w.options.History.Write(lines)
-}
-
-func records(lines []byte, action string) bool {
-	return bytes.Contains(lines, []byte(action)) && bytes.Contains(lines, []byte(`"action":"`+action+`"`))
 }
 
 // choose returns the targets of a step.
@@ -232,7 +210,7 @@ func (s Step) occasion() string {
 	if s.On == "" {
 		return ""
 	}
-	return ", on " + s.On
+	return fmt.Sprintf(", on %q", s.On)
 }
 
 func names(processes []*process) string {

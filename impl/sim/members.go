@@ -71,7 +71,7 @@ func (p *process) start() (*member.Base, error) {
 	w := p.world
 	env := member.Env{
 		Self: p.self, Cluster: w.cluster, Store: disk{p.disk, p}, Net: p, Random: w.random(p.name, p.life),
-		Log: w.logger(p.name), Recorder: w.recorder, Tuning: w.tuning(),
+		Log: slog.New(logWatch{w, p.name}), Recorder: w.recorder, Tuning: w.tuning(),
 	}
 	env.Cluster.Members = slices.Clone(env.Cluster.Members)
 	if p.self.IsMaster() {
@@ -87,29 +87,6 @@ func (p *process) start() (*member.Base, error) {
 }
 
 func grant([]byte, credentials.Holder, time.Duration) ([]byte, error) { return []byte("signed"), nil }
-
-func (w *world) logger(name string) *slog.Logger {
-	if w.options.Log == nil {
-		return slog.New(slog.DiscardHandler)
-	}
-	untimed := func(_ []string, a slog.Attr) slog.Attr {
-		if a.Key == slog.TimeKey || a.Key == slog.LevelKey {
-			return slog.Attr{}
-		}
-		return a
-	}
-	return slog.New(slog.NewTextHandler(memberLog{w, name}, &slog.HandlerOptions{Level: slog.LevelDebug, ReplaceAttr: untimed}))
-}
-
-type memberLog struct {
-	world *world
-	name  string
-}
-
-func (l memberLog) Write(line []byte) (int, error) {
-	l.world.log("%s %s", l.name, line[:len(line)-1])
-	return len(line), nil
-}
 
 // disk is a store whose syncs take time, and whose process may die on either side of a commit.
 type disk struct {
@@ -134,22 +111,30 @@ type server process
 func (s *server) turn(now time.Duration, inputs []input) time.Duration {
 	p := (*process)(s)
 	p.base.Advance(now)
+	var dropped error
 	for _, in := range inputs {
-		if in.do != nil {
-			in.do()
-			continue
-		}
-		p.Learn(in.from.name, "") // as from a handshake
-		if err := p.base.Receive(in.from.peer, in.frame); err != nil && !errors.Is(err, member.ErrRemoved) && cmp.Or(p.base.Err(), p.disk.Err()) == nil {
-			p.world.breaks(understood, "%s dropped a message from %s: %v", p.name, in.from.name, err)
-		}
+		dropped = cmp.Or(dropped, s.handle(in))
 	}
 	if err := p.base.Flush(); err != nil {
 		p.stop(err)
 		return 0
+	} else if dropped != nil {
+		p.world.breaks(understood, "%s dropped %v", p.name, dropped)
 	}
 	p.world.observe(p)
 	return p.base.Deadline()
+}
+
+func (s *server) handle(in input) error {
+	if in.do != nil {
+		in.do()
+		return nil
+	}
+	(*process)(s).Learn(in.from.name, "") // as from a handshake
+	if err := s.base.Receive(in.from.peer, in.frame); err != nil && !errors.Is(err, member.ErrRemoved) {
+		return fmt.Errorf("a message from %s: %w", in.from.name, err)
+	}
+	return nil
 }
 
 func (s *server) lost(peer *process, refused bool) {

@@ -58,8 +58,8 @@ type Shape struct {
 // Step is some work, or a fault.
 type Step struct {
 	At Millis `json:"at"`
-	// On, if set, puts the step off until an action of that name is recorded. The process that
-	// records it is then the target.
+	// On, if set, puts the step off until a process records an action of that name, or logs that
+	// message. That process is then the target.
 	On string `json:"on,omitempty"`
 	Do Kind   `json:"do"`
 	// Group and Seat choose the target. Group is a group's name, "clients" or "everyone", and Seat a
@@ -162,7 +162,7 @@ func (s Step) validate(length Millis) error {
 		return fmt.Errorf("there is no kind %.40q", s.Do)
 	}
 	if !isWork && s.Group == "" && s.On == "" {
-		return errors.New("a fault needs a group, or an action to wait for")
+		return errors.New("a fault needs a group, or an occasion to wait for")
 	}
 	return cmp.Or(within("at", s.At, 0, length), within("for", s.For, 0, 10*length), within("seat", s.Seat, All, 16), within("amount", s.Amount, least, most))
 }

@@ -81,7 +81,7 @@ type world struct {
 	ledTerm   map[string]uint64 // the highest in which each group has been led
 
 	faults  []*fault
-	waiting []Step // for their actions
+	waiting []Step // for their occasions
 	healed  bool
 	stalls  bool // the schedule has some
 
@@ -106,7 +106,7 @@ func Run(ctx context.Context, schedule Schedule, options Options) (Outcome, erro
 	w.Faults, options.Header.Model = map[Kind]int64{}, "kv"
 	w.stalls = slices.ContainsFunc(schedule.Steps, func(step Step) bool { return step.Do == Stall })
 	clock := histories.Clock{ID: "simulated", Now: func() int64 { return int64(w.now) }}
-	w.recorder = histories.NewRecorder((*tripwire)(w), options.Header, histories.WithClock(clock))
+	w.recorder = histories.NewRecorder((*historyWatch)(w), options.Header, histories.WithClock(clock))
 	w.found()
 	for _, step := range schedule.Steps {
 		w.at(step.At.Duration(), func() { w.begin(step) })

@@ -29,7 +29,8 @@ func (o *Options) schedules(seed uint64) *rapid.Generator[sim.Schedule] {
 	return rapid.Custom(func(t *rapid.T) sim.Schedule {
 		s := sim.Schedule{Seed: seed, Length: rounds * roundTime}
 		for round := range sim.Millis(rounds) {
-			s.Steps = append(s.Steps, rapid.SliceOfN(o.steps(round*roundTime), 0, 24).Draw(t, "round")...)
+			s.Steps = append(s.Steps, rapid.SliceOfN(timed(round*roundTime, drawWork), 0, 7).Draw(t, "work")...)
+			s.Steps = append(s.Steps, rapid.SliceOfN(timed(round*roundTime, o.drawFaultOrStall), 0, 10).Draw(t, "faults")...)
 		}
 		s.Steps = append(s.Steps, rapid.SliceOfN(lastingFaults(s.Length), 0, 6).Draw(t, "lasting")...)
 		for _, kind := range sim.Faults() {
@@ -66,30 +67,33 @@ func drawShape(t *rapid.T) sim.Shape {
 	}
 }
 
-func (o *Options) steps(from sim.Millis) *rapid.Generator[sim.Step] {
-	return rapid.Custom(func(t *rapid.T) (step sim.Step) {
-		if oneOf(t, false, true, true, false) {
-			step = drawFault(t)
-		} else if o.Stalls && oneOf(t, false, false, false, true) {
-			step = sim.Step{Do: sim.Stall, Group: oneOf(t, "g1", "g2", api.Masters), For: oneOf[sim.Millis](t, 4000, 9000)}
-		} else {
-			step = drawWork(t)
-		}
-		if oneOf(t, false, false, true, true) {
-			step.On, step.Group, step.Seat = rapid.SampledFrom(oneOf(t, occasions...)).Draw(t, "on"), "", 0
+// timed gives steps a time early in a round, and some of them an occasion to wait for.
+func timed(from sim.Millis, draw func(*rapid.T) sim.Step) *rapid.Generator[sim.Step] {
+	return rapid.Custom(func(t *rapid.T) sim.Step {
+		step := draw(t)
+		if step.Do != sim.Stall && rapid.Bool().Draw(t, "waits") {
+			step.On, step.Group, step.Seat = oneOf(t, oneOf(t, occasions...)...), "", 0
 		}
 		step.At = from + 4*sim.Millis(rapid.IntRange(0, 511).Draw(t, "at"))
 		return step
 	})
 }
 
-// occasions are the actions at which something changes hands.
+// occasions are the actions, and the lines of the log, at which something changes hands.
 var occasions = [][]string{
 	{"ProposeFence", "Fence", "SendActivate", "Activate", "StartSending", "BecomePending", "Settle", "Delete"},
 	{"Run", "Propose", "Accept", "SendLaunch", "CommitUpdate", "Register", "Exit", "Open"},
+	{"new members", "leading", "new members", "installed a snapshot", "sending a snapshot", "new leader", "no longer leading", "changing the group's members"},
 	{"InstallSnapshot", "Take", "Enqueue", "ApplyMutation", "ProposeActivation", "Abort", "Refuse", "BeginMove"},
-	{"Send", "SendOpen", "Send", "SendOpen"},
+	{"Send", "SendOpen"},
 	{"Change", "SendPull", "Save", "LearnTarget", "SendAsk", "Place", "SendReport", "Remove"},
+}
+
+func (o *Options) drawFaultOrStall(t *rapid.T) sim.Step {
+	if o.Stalls && oneOf(t, false, false, false, true) {
+		return sim.Step{Do: sim.Stall, Group: oneOf(t, "g1", "g2", api.Masters), For: oneOf[sim.Millis](t, 4000, 9000)}
+	}
+	return drawFault(t)
 }
 
 func drawWork(t *rapid.T) sim.Step {

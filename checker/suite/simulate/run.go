@@ -38,9 +38,10 @@ type run struct {
 	coverage conform.Coverage
 }
 
-// specs are those under whose names a cluster records.
+// recorded are the protocols under whose names a cluster records.
+var recorded = []string{"registration", "retry", "takeover", "bootstrap"}
+
 func specs() []conform.Spec {
-	recorded := []string{"registration", "retry", "takeover", "bootstrap"}
 	return protocol.ReplayOptions(slices.DeleteFunc(suite.Documented(), func(p protocol.Protocol) bool { return !slices.Contains(recorded, p.Name) })...).Specs
 }
 
