@@ -39,7 +39,9 @@ func (w *world) choose(step Step) []*process {
 
 // present returns the processes of a group that may yet run, and have not been removed.
 func (w *world) present(group string) []*process {
-	return slices.DeleteFunc(slices.Clone(w.processes), func(p *process) bool { return p.life == 0 || p.gone || !p.in(group) || w.removed(p.name) })
+	return slices.DeleteFunc(slices.Clone(w.processes), func(p *process) bool {
+		return !p.isMember() && p.program == nil || p.gone || !p.in(group) || w.removed(p.name)
+	})
 }
 
 func (p *process) in(group string) bool {
@@ -51,7 +53,7 @@ func (p *process) isMember() bool { return p.disk != nil }
 // take may be called in the middle of a turn, so it leaves all but changes of state for later.
 func (w *world) take(step Step, targets []*process) {
 	if _, isWork := orders[step.Do]; isWork {
-		w.work(step)
+		w.work(step, targets)
 		return
 	}
 	f := &fault{Step: step}
@@ -111,22 +113,27 @@ func (p *process) sufferAsMember(step Step) bool {
 // canSpare reports whether a member's group keeps a quorum without it and the other victims, whatever
 // replacements are under way. They never make a group smaller than it began.
 func (w *world) canSpare(p *process) bool {
-	founders, victims := 0, 1
+	victims := 1
 	for _, other := range w.processes {
-		switch {
-		case !other.in(p.self.Group):
-			continue
-		case !other.founded:
+		if other.in(p.self.Group) && !other.founded {
 			return false
-		case other.self.Founder:
-			founders++
-		}
-		if other != p && other.victim && !w.removed(other.name) {
+		} else if other.in(p.self.Group) && other != p && w.unhealed(other.name) {
 			victims++
 		}
 	}
-	return p.isMember() && 2*victims < founders
+	return p.isMember() && 2*victims < w.founders(p.self.Group)
 }
+
+func (w *world) founders(group string) (count int) {
+	for _, m := range w.cluster.Members {
+		if m.Founder && m.Group == group {
+			count++
+		}
+	}
+	return count
+}
+
+func (p *process) destroyed() bool { return p.gone && p.victim }
 
 // lift ends a fault for some of its targets.
 func (w *world) lift(f *fault, chosen func(*process) bool) {
@@ -191,10 +198,10 @@ func (f *fault) instant() bool { return f.Do == Reset || f.Do == Resignation }
 
 func (f *fault) String() string {
 	words := fmt.Sprintf("%s of %s", f.Do, names(f.targets))
-	switch f.Do {
-	case Loss, Delay, Duplication:
+	switch {
+	case f.byChance():
 		words = fmt.Sprintf("%s of %d%% of the messages of %s", f.Do, f.Amount, names(f.targets))
-	case Drift:
+	case f.Do == Drift:
 		words += fmt.Sprintf(" by %+.1f%%", float64(f.Amount)/10)
 	}
 	if f.Far != "" {

@@ -45,11 +45,13 @@ func (w *world) latency(random *rand.Rand) time.Duration {
 }
 
 func (l *link) carry(in input) {
-	for _, f := range l.from.world.faults {
+	w := l.from.world
+	if w.cut(l.from, l.to) {
+		return
+	}
+	for _, f := range w.faults {
 		switch {
 		case !f.covers(l.from, l.to):
-		case f.cuts():
-			return
 		case l.random.IntN(100) >= f.Amount:
 		case f.Do == Loss:
 			return
@@ -82,13 +84,16 @@ func (f *fault) covers(from, to *process) bool {
 	case f.Do == Muteness:
 		return out && !in
 	default:
-		return (out || in) && (f.Do == Loss || f.Do == Delay || f.Do == Duplication)
+		return (out || in) && f.byChance()
 	}
 }
 
-func (f *fault) cuts() bool {
-	return f.Do == Partition || f.Do == Deafness || f.Do == Muteness || f.Do == Stall
+// cut reports whether no message gets from one process to another.
+func (w *world) cut(from, to *process) bool {
+	return slices.ContainsFunc(w.faults, func(f *fault) bool { return !f.byChance() && f.covers(from, to) })
 }
+
+func (f *fault) byChance() bool { return f.Do == Loss || f.Do == Delay || f.Do == Duplication }
 
 // lateness is mostly a small part of the longest.
 func (f *fault) lateness(random *rand.Rand) time.Duration {
@@ -99,7 +104,7 @@ func (f *fault) lateness(random *rand.Rand) time.Duration {
 // refusal is never news of an earlier life.
 func (p *process) hearOfLoss(peer *process, refused bool) {
 	w := p.world
-	if p.program == nil || slices.ContainsFunc(w.faults, func(f *fault) bool { return f.cuts() && f.covers(peer, p) }) {
+	if p.program == nil || w.cut(peer, p) {
 		return
 	}
 	p.post(w.latency(p.random), func() { p.program.lost(peer, refused && peer.program == nil) })

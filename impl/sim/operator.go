@@ -16,7 +16,7 @@ var orders = map[Kind]workload.Kind{
 }
 
 // work has the clients make their calls, and the operator give its order.
-func (w *world) work(step Step) {
+func (w *world) work(step Step, targets []*process) {
 	random := w.random("calls", step.At)
 	for range step.Amount {
 		c := w.clients[random.IntN(len(w.clients))]
@@ -25,11 +25,14 @@ func (w *world) work(step Step) {
 	if step.Amount > 0 {
 		w.tell("clients make %d calls in %v%s", step.Amount, step.For, step.occasion())
 	}
-	if step.Do != Calls {
-		w.operate(0, orders[step.Do], step)
-	}
-	if step.Do == Drain {
+	switch {
+	case step.Do == Replace && step.Group != "" && len(targets) > 0 && targets[0].isMember():
+		w.replace(targets[0])
+	case step.Do == Drain:
+		w.operate(0, workload.Drain, step)
 		w.operate(step.For.Duration(), workload.StopDraining, Step{})
+	case step.Do != Calls:
+		w.operate(0, orders[step.Do], step)
 	}
 }
 
@@ -64,7 +67,7 @@ func (w *world) give(wish workload.Call) {
 	})
 }
 
-// replace has the operator replace a member that is destroyed.
+// replace has the operator replace a member, whatever else is under way.
 func (w *world) replace(p *process) {
 	w.operator.post(0, func() {
 		wish := w.workload.Replacement(p.self.Member)

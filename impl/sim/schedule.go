@@ -92,7 +92,7 @@ const (
 	Abort    Kind = "abort"
 	Drain    Kind = "drain" // for the time For
 	AddGroup Kind = "add-group"
-	Replace  Kind = "replace"
+	Replace  Kind = "replace" // the target, if there is one
 )
 
 // The faults of the network.

@@ -87,17 +87,20 @@ func (w *world) status() api.Status {
 	return status
 }
 
-// unfinishedChange replaces any member that is destroyed and has nobody coming in its place.
+// unfinishedChange requires that each group is back at the size that it began with, unless it waits
+// for a newcomer that is not healed. It replaces any member that is destroyed and has no successor.
 func (w *world) unfinishedChange() string {
+	groups := w.directory.Groups()
 	for _, listing := range w.directory.Members {
-		p := w.process(listing.Name)
-		switch departing := w.departing(p); {
+		group, p := groups[listing.Group], w.process(listing.Name)
+		waits := slices.ContainsFunc(group, func(l wire.Listing) bool { return l.Replaces != "" && !w.removed(l.Replaces) && w.unhealed(l.Name) })
+		switch {
 		case listing.Removed:
-		case p.gone && !departing:
+		case p.destroyed() && !w.departing(p):
 			w.replace(p)
 			return listing.Name + " is destroyed, and still a member"
-		case departing && !slices.ContainsFunc(w.directory.Members, func(l wire.Listing) bool { return l.Replaces == p.name && w.unhealed(l.Name) }):
-			return listing.Name + " has yet to leave its group"
+		case len(group) != w.founders(listing.Group) && !waits:
+			return fmt.Sprintf("%s has %d members, and began with %d", listing.Group, len(group), w.founders(listing.Group))
 		}
 	}
 	return ""

@@ -99,26 +99,35 @@ func Run(ctx context.Context, schedule Schedule, options Options) (Outcome, erro
 	if err := schedule.Validate(); err != nil {
 		return Outcome{}, err
 	}
+	w := newWorld(ctx, schedule, options)
+	defer w.release()
+	if w.runUntil(schedule.Length.Duration()) {
+		w.settle()
+	}
+	w.Simulated = w.now
+	return w.Outcome, cmp.Or(w.recorder.Close(), context.Cause(ctx))
+}
+
+func newWorld(ctx context.Context, schedule Schedule, options Options) *world {
 	w := &world{
 		Schedule: schedule, options: options, ctx: ctx, named: map[string]*process{}, ledTerm: map[string]uint64{}, tasks: map[string]*task{},
 		workload: workload.New(schedule.Seed, workload.Config{Keys: schedule.Keys, WritesPerKey: 16, TaskTime: 3 * time.Second, Joins: 8}),
+		stalls:   slices.ContainsFunc(schedule.Steps, func(step Step) bool { return step.Do == Stall }),
 	}
 	w.Faults, options.Header.Model = map[Kind]int64{}, "kv"
-	w.stalls = slices.ContainsFunc(schedule.Steps, func(step Step) bool { return step.Do == Stall })
 	clock := histories.Clock{ID: "simulated", Now: func() int64 { return int64(w.now) }}
 	w.recorder = histories.NewRecorder((*historyWatch)(w), options.Header, histories.WithClock(clock))
 	w.found()
 	for _, step := range schedule.Steps {
 		w.at(step.At.Duration(), func() { w.begin(step) })
 	}
-	if w.runUntil(schedule.Length.Duration()) {
-		w.settle()
-	}
-	w.Simulated = w.now
+	return w
+}
+
+func (w *world) release() {
 	for _, p := range w.processes {
 		p.release()
 	}
-	return w.Outcome, cmp.Or(w.recorder.Close(), context.Cause(ctx))
 }
 
 // at has something done between turns.

@@ -97,11 +97,15 @@ func (o *Options) drawFaultOrStall(t *rapid.T) sim.Step {
 }
 
 func drawWork(t *rapid.T) sim.Step {
-	return sim.Step{
+	step := sim.Step{
 		Do:     oneOf(t, sim.Calls, sim.Move, sim.Move, sim.Calls, sim.Abort, sim.Move, sim.Abort, oneOf(t, sim.Replace, sim.Drain, sim.Replace, sim.AddGroup)),
 		Amount: oneOf(t, 0, 4, 12, 30),
 		For:    oneOf[sim.Millis](t, 30, 150, 600, 3000),
 	}
+	if step.Do == sim.Replace {
+		step.Group, step.Seat = oneOf(t, "", "g1", api.Masters, "g1"), oneOf(t, sim.Leader, 1, 2, 4)
+	}
+	return step
 }
 
 func drawFault(t *rapid.T) sim.Step {

@@ -1,0 +1,78 @@
+package simulate_test
+
+import (
+	"github.com/handoff-protocols/handoff/impl/api"
+	"github.com/handoff-protocols/handoff/impl/sim"
+)
+
+// scenario is a written schedule, which is run with several seeds.
+type scenario struct {
+	name  string
+	seeds uint64
+	shape func(*sim.Shape)
+	steps []sim.Step
+}
+
+func (s scenario) schedule(seed uint64) *sim.Schedule {
+	shape := sim.Shape{Masters: 1, Groups: 1, Replicas: 1, Shards: 1, Clients: 2, Keys: 2, Latency: 4, SyncTime: 1}
+	if s.shape != nil {
+		s.shape(&shape)
+	}
+	return &sim.Schedule{Seed: seed, Length: 15_000, Shape: shape, Steps: s.steps}
+}
+
+func threeReplicas(s *sim.Shape) { s.Replicas = 3 }
+func shortSessions(s *sim.Shape) { s.SessionLife = 1000 }
+
+// regressions are faults that campaigns have found.
+var regressions = []scenario{
+	{"a node finds masters that were replaced while it was away", 1, nil, []sim.Step{
+		{At: 1000, Do: sim.Partition, Group: "g1", For: 8000},
+		{At: 2000, Do: sim.Replace, Group: api.Masters},
+	}},
+	{"a newcomer is replaced before it has taken its seat", 4, threeReplicas, []sim.Step{
+		{At: 1000, Do: sim.Replace, Group: "g1", Seat: 1},
+		{At: 1030, Do: sim.Destruction, Group: "g1", Seat: 4, For: 20},
+	}},
+	{"a newcomer is replaced while it is a learner", 4, threeReplicas, []sim.Step{
+		{At: 1000, Do: sim.Replace, Group: "g1", Seat: 1},
+		{At: 1030, Do: sim.Destruction, Group: "g1", Seat: 4, For: 3000},
+	}},
+	{"a node dies just after it has synced a write", 4, nil, append(everySecond(sim.Step{Do: sim.Kill, Group: "g1", For: 50}),
+		sim.Step{Do: sim.Calls, Amount: 600, For: 15_000},
+	)},
+	{"a node dies just after it has synced a schema", 1, func(s *sim.Shape) { s.Replicas, s.Groups = 3, 4 }, append(
+		everySecond(sim.Step{Do: sim.Kill, On: "Accept", For: 50}), sim.Step{Do: sim.Calls, Amount: 1},
+	)},
+}
+
+// everySecond repeats a death, each time a little later in its turn.
+func everySecond(step sim.Step) (steps []sim.Step) {
+	for n := range 12 {
+		if step.Amount = n % 6; step.On == "" {
+			step.At = sim.Millis(1000 * (n + 1))
+		}
+		steps = append(steps, step)
+	}
+	return steps
+}
+
+// rarities reach what too few seeds do for a short campaign to be sure of it.
+var rarities = []scenario{
+	{"copies of requests come after their sessions have expired", 2, shortSessions, []sim.Step{
+		{Do: sim.Duplication, Group: sim.Clients, Seat: sim.All, Amount: 100, For: 15_000},
+		{Do: sim.Calls, Amount: 40, For: 14_000},
+	}},
+	{"clients hear no result until their sessions have expired", 4, shortSessions, []sim.Step{
+		{Do: sim.Calls, Amount: 100, For: 1200},
+		{At: 1000, Do: sim.Deafness, Group: sim.Clients, Seat: sim.All, For: 14_000},
+	}},
+	{"a node hears of its removal by registration", 16, threeReplicas, []sim.Step{
+		{At: 1000, Do: sim.Partition, Group: "g1", Seat: 1, Far: "g1", For: 14_000},
+		{At: 1000, Do: sim.Delay, Group: "g1", Seat: 1, Amount: 100, For: 14_000},
+		{At: 3000, Do: sim.Replace, Group: "g1", Seat: 1},
+	}},
+	{"a joiner gives up", 1, func(s *sim.Shape) { s.Silence = 2000 }, []sim.Step{
+		{Do: sim.Partition, Group: api.Masters, For: 5000},
+	}},
+}
