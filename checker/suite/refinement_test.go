@@ -16,13 +16,12 @@ func TestRefinementAloneCatchesWrongAnswers(t *testing.T) {
 	for name, edits := range map[string][]model.Edit[state]{
 		"applied twice": retrytakeover.Definition.Bugs[0].Edits,
 		"lost in the move": {
+			model.Remove[state]("Read"), // it brings its own rule
 			model.Waive[state]("SendActivate", "the queue is empty"),
 			model.Waive[state]("Activate", "the copy holds everything up to the final number"),
 		},
 		"false success": {model.Waive[state]("HearResult", "the result is in flight")},
-		"false failure": {
-			model.Waive[state]("ReachDeadline", "a mutation that was sent ends as unknown"),
-		},
+		"false failure": {model.Waive[state]("ReachDeadline", "a mutation that was sent ends as unknown")},
 	} {
 		t.Run(name, func(t *testing.T) {
 			spec, err := retrytakeover.Spec(retrytakeover.Definition.Bounds).With(edits...)

@@ -14,7 +14,15 @@ import (
 func TestRegistration(t *testing.T) {
 	testProtocol(t, "registration", pins{
 		spec:  663_010,
-		cores: 269_753,
+		cores: 273_461,
+		longSpec: []wider{
+			{"faults=2", 10_267_016},
+			{"slots=2,tasks=2,removals=0,losses=0", 5_334_905},
+		},
+		longCores: []wider{
+			{"tasks=2,total=4", 3_363_854},
+			{"nodes=2,total=2", 182_544},
+		},
 	})
 }
 

@@ -21,6 +21,11 @@ func TestRetry(t *testing.T) {
 		longSpec: []wider{
 			{"calls=3,denials=0", 12_373_517},
 		},
+		longCores: []wider{
+			{"calls=3,total=5,faults=2,window=1,denials=0,idles=0,redirects=0,stalls=0,reorders=0,duplicates=1,timeouts=1,crashes=1,losses=1", 8_659_102},
+			{"calls=3,faults=2", 766_310},
+			{"clients=2,total=3", 89_019},
+		},
 	})
 }
 
@@ -30,6 +35,10 @@ func TestRetryTakeover(t *testing.T) {
 		cores: 108_382,
 		longSpec: []wider{
 			{"moves=2,aborts=1,expiries=0", 2_204_252},
+			{"calls=2", 19_338_131},
+		},
+		longCores: []wider{
+			{"total=4", 4_775_510},
 		},
 	})
 }
