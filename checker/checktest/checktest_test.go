@@ -2,11 +2,14 @@ package checktest_test
 
 import (
 	"fmt"
+	"io"
 	"strings"
 	"testing"
 
 	"github.com/handoff-protocols/handoff/checker"
 	"github.com/handoff-protocols/handoff/checker/checktest"
+	"github.com/handoff-protocols/handoff/checker/cli"
+	"github.com/handoff-protocols/handoff/checker/protocol"
 	"github.com/handoff-protocols/handoff/model"
 	"github.com/handoff-protocols/handoff/model/twophase"
 )
@@ -43,5 +46,29 @@ func TestSpecFailsWithTheCounterexample(t *testing.T) {
 	s = &spy{TB: t}
 	if checktest.Breaks(s, result, "another rule"); s.errors == "" {
 		t.Error("Breaks took one rule for another")
+	}
+}
+
+func TestProtocolFailsForABugThatIsNotCaught(t *testing.T) {
+	d := twophase.Definition
+	checktest.Protocol(t, protocol.New(d, ""))
+	d.Bugs = []model.Bug[twophase.State]{{ID: "harmless", Rule: "no manager is committed while another is aborted"}}
+	s := &spy{TB: t}
+	if checktest.Protocol(s, protocol.New(d, "")); s.errors == "" {
+		t.Error("it passed")
+	}
+}
+
+func TestDocsFailsForAStalePage(t *testing.T) {
+	d, folder := twophase.Definition, t.TempDir()
+	d.Bounds.Managers = 2
+	program := cli.Program{Name: "handoff", Protocols: []protocol.Protocol{protocol.New(d, "spec")}}
+	if status := program.Run(t.Context(), []string{"docs", "--out", folder}, io.Discard, t.Output()); status != 0 {
+		t.Fatal("docs exits with", status)
+	}
+	checktest.Docs(t, protocol.New(d, "spec"), folder)
+	s := &spy{TB: t}
+	if checktest.Docs(s, protocol.New(d, "moved"), folder); !strings.Contains(s.errors, "twophase.md is stale") {
+		t.Errorf("got the errors %q", s.errors)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/handoff-protocols/handoff/checker"
+	"github.com/handoff-protocols/handoff/checker/internal/sequence"
 )
 
 // The measures of a diagram, in pixels. Its type is monospaced, so a label's width follows from its length.
@@ -49,25 +50,25 @@ type row struct {
 
 // curve is an arrow, with its path in SVG's notation.
 type curve struct {
-	Arrow
+	sequence.Arrow
 	Path  string
 	Label label
 	Lost  bool
 }
 
 func newDiagram(trace []checker.Step) diagram {
-	sequence := NewSequence(trace)
-	lanes := max(len(sequence.Lanes), 1)
+	drawn := sequence.Of(trace)
+	lanes := max(len(drawn.Lanes), 1)
 	d := diagram{laneWidth: max(leastLane, (roomyWidth-gutter)/lanes), Height: 4}
 	d.Width = gutter + lanes*d.laneWidth
-	for i, name := range sequence.Lanes {
+	for i, name := range drawn.Lanes {
 		d.Lanes = append(d.Lanes, label{X: d.laneAt(i), Text: fit(name, d.laneWidth-boxPadding, boxLetter)})
 	}
 	for _, step := range trace {
-		d.addRow(step, slices.Index(sequence.Lanes, step.Actor))
+		d.addRow(step, slices.Index(drawn.Lanes, step.Actor))
 	}
 	d.LoopHeight = d.Height - d.LoopTop
-	for _, arrow := range sequence.Arrows {
+	for _, arrow := range drawn.Arrows {
 		d.addCurve(arrow)
 	}
 	return d
@@ -100,7 +101,7 @@ func (d *diagram) addRow(step checker.Step, lane int) {
 
 // addCurve draws a message out of its sender's box, down between two lanes, and across the row of
 // its receiver. One that is never received, or whose sending is not in the trace, is left out.
-func (d *diagram) addCurve(arrow Arrow) {
+func (d *diagram) addCurve(arrow sequence.Arrow) {
 	if arrow.Sent < 0 || arrow.Received < 0 {
 		return
 	}
@@ -125,7 +126,7 @@ func (d *diagram) addCurve(arrow Arrow) {
 // fit makes an action or a message fit a width, first by leaving out its parameters.
 func fit(text string, room int, letter float64) string {
 	if text = Escape(text); width(text, letter) > room {
-		text = Head(text)
+		text = sequence.Head(text)
 	}
 	return shorten(text, room, letter)
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/handoff-protocols/handoff/checker"
 	"github.com/handoff-protocols/handoff/checker/explore"
+	"github.com/handoff-protocols/handoff/checker/internal/sequence"
 	"github.com/handoff-protocols/handoff/checker/report"
 	"github.com/handoff-protocols/handoff/model"
 )
@@ -70,7 +71,7 @@ func (f failure) saved() []checker.Step {
 func (f failure) Told() string {
 	names := make([]string, len(f.trace))
 	for i, step := range f.trace {
-		if names[i] = markdownText(report.Head(step.Action)); len(step.Notes) > 0 {
+		if names[i] = markdownText(sequence.Head(step.Action)); len(step.Notes) > 0 {
 			names[i] = "**" + names[i] + "**"
 		}
 		if i == len(names)-f.Loop {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/handoff-protocols/handoff/checker/internal/sequence"
 	"github.com/handoff-protocols/handoff/checker/report"
 )
 
@@ -15,7 +16,7 @@ import (
 var pageText string
 
 var pageTemplate = template.Must(template.New("page").Funcs(template.FuncMap{
-	"text": markdownText, "code": markdownCode, "comma": humanize.Comma, "head": report.Head, "bounds": report.Bounds[int],
+	"text": markdownText, "code": markdownCode, "comma": humanize.Comma, "head": sequence.Head, "bounds": report.Bounds[int],
 	"sequence": sequenceDiagram, "list": func(items []string) string { return strings.Join(items, ", ") },
 }).Parse(pageText))
 

@@ -8,7 +8,7 @@ import (
 	"unicode"
 
 	"github.com/handoff-protocols/handoff/checker"
-	"github.com/handoff-protocols/handoff/checker/report"
+	"github.com/handoff-protocols/handoff/checker/internal/sequence"
 )
 
 // stateDiagram draws a role's phases in Mermaid, with one arrow for all the actions between two of them.
@@ -49,14 +49,14 @@ func sequenceDiagram(trace []checker.Step) string {
 		trace[i].Actor = cmp.Or(party, "spec")
 	}
 	trace[0].Actor = ""
-	sequence := report.NewSequence(trace)
+	drawn := sequence.Of(trace)
 	var b strings.Builder
 	b.WriteString("%%{init: {\"sequence\": {\"mirrorActors\": false, \"noteMargin\": 4, \"boxMargin\": 6, \"height\": 36}}}%%\nsequenceDiagram\n")
-	for i, lane := range sequence.Lanes {
+	for i, lane := range drawn.Lanes {
 		fmt.Fprintf(&b, "  participant p%d as %s\n", i, mermaidText(lane))
 	}
 	for i := 1; i < len(trace); i++ {
-		lines := stepLines(sequence, trace, i)
+		lines := stepLines(drawn, trace, i)
 		if len(trace[i].Notes) > 0 { // a bug is at work in it
 			lines = "  rect rgba(255, 60, 60, 0.3)\n" + lines + "  end\n"
 		}
@@ -72,13 +72,13 @@ func sequenceDiagram(trace []checker.Step) string {
 }
 
 // stepLines draws the arrows that end at a step, and then the step itself.
-func stepLines(sequence report.Sequence, trace []checker.Step, at int) (lines string) {
-	lane := func(step int) int { return slices.Index(sequence.Lanes, trace[step].Actor) }
-	for _, arrow := range sequence.Arrows {
+func stepLines(drawn sequence.Diagram, trace []checker.Step, at int) (lines string) {
+	lane := func(step int) int { return slices.Index(drawn.Lanes, trace[step].Actor) }
+	for _, arrow := range drawn.Arrows {
 		if arrow.Received != at || arrow.Sent < 0 {
 			continue
 		}
-		style, text := "->>", report.Head(arrow.Text)
+		style, text := "->>", sequence.Head(arrow.Text)
 		if arrow.Text == "" {
 			style, text = "-->>", fmt.Sprintf("after %d", arrow.Sent)
 		} else if trace[at].Actor == checker.Network {
@@ -86,7 +86,7 @@ func stepLines(sequence report.Sequence, trace []checker.Step, at int) (lines st
 		}
 		lines += fmt.Sprintf("  p%d%sp%d: %s\n", lane(arrow.Sent), style, lane(at), mermaidText(text))
 	}
-	return lines + fmt.Sprintf("  note over p%d: %d %s\n", lane(at), at, mermaidText(report.Head(trace[at].Action)))
+	return lines + fmt.Sprintf("  note over p%d: %d %s\n", lane(at), at, mermaidText(sequence.Head(trace[at].Action)))
 }
 
 // mermaidText writes as an entity whatever Mermaid might take for syntax.

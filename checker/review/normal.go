@@ -8,7 +8,7 @@ import (
 
 	"github.com/handoff-protocols/handoff/checker"
 	"github.com/handoff-protocols/handoff/checker/explore"
-	"github.com/handoff-protocols/handoff/checker/report"
+	"github.com/handoff-protocols/handoff/checker/internal/sequence"
 	"github.com/handoff-protocols/handoff/model"
 )
 
@@ -53,7 +53,7 @@ func (t *tour[S]) reach(ctx context.Context, start *stop[S], landmark string) *s
 		from := queue[0]
 		for nth, way := range t.expand(&from.state) {
 			move, next := &t.Moves[way.Move], &t.out.States()[nth]
-			if move.Name == report.Head(landmark) && strings.HasPrefix(move.Describe(&from.state, int(way.Index)).Action, landmark) {
+			if move.Name == sequence.Head(landmark) && strings.HasPrefix(move.Describe(&from.state, int(way.Index)).Action, landmark) {
 				return &stop[S]{*next, from, nth}
 			}
 			if key := t.Key(next, &scratch); move.Fairness != model.Unfair && !seen[string(key)] {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/handoff-protocols/handoff/checker"
 	"github.com/handoff-protocols/handoff/checker/explore"
+	"github.com/handoff-protocols/handoff/checker/internal/sequence"
 	"github.com/handoff-protocols/handoff/checker/report"
 	"github.com/handoff-protocols/handoff/model"
 )
@@ -44,7 +45,7 @@ func tell[S, B any](ctx context.Context, d model.Definition[S, B], bug model.Bug
 
 func (s *story) note(action, note string) {
 	for i, step := range s.Trace {
-		if report.Head(step.Action) == action {
+		if sequence.Head(step.Action) == action {
 			s.Trace[i].Notes = append(step.Notes, note)
 		}
 	}

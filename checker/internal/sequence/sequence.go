@@ -1,4 +1,5 @@
-package report
+// Package sequence finds the lanes and the arrows of a trace, for the report and for the spec pages.
+package sequence
 
 import (
 	"cmp"
@@ -8,8 +9,8 @@ import (
 	"github.com/handoff-protocols/handoff/checker"
 )
 
-// Sequence is a trace as a sequence diagram: a lane for each actor, and an arrow for each message.
-type Sequence struct {
+// Diagram is a trace as a sequence diagram: a lane for each actor, and an arrow for each message.
+type Diagram struct {
 	Lanes  []string
 	Arrows []Arrow
 }
@@ -22,10 +23,10 @@ type Arrow struct {
 	Sent, Received int
 }
 
-// NewSequence matches each message that a trace receives with the step that sent it: the earliest
+// Of matches each message that a trace receives with the step that sent it: the earliest
 // whose copy has not yet arrived or, for a duplicate, the latest.
-func NewSequence(trace []checker.Step) Sequence {
-	var s Sequence
+func Of(trace []checker.Step) Diagram {
+	var s Diagram
 	waiting, latest := map[checker.Message][]int{}, map[checker.Message]int{}
 	for i, step := range trace {
 		s.addLane(step.Actor)
@@ -47,7 +48,7 @@ func NewSequence(trace []checker.Step) Sequence {
 	return s
 }
 
-func (s *Sequence) addLane(actor string) {
+func (s *Diagram) addLane(actor string) {
 	if actor != "" && !slices.Contains(s.Lanes, actor) {
 		s.Lanes = append(s.Lanes, actor)
 	}
