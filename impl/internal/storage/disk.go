@@ -277,6 +277,9 @@ func (r *diskReader) Scan(from, to []byte) iter.Seq2[[]byte, []byte] {
 		if r.Err() != nil || to != nil && bytes.Compare(from, to) >= 0 {
 			return
 		}
+		if len(from) == 0 {
+			from = nil // under the race detector, Pebble panics on an empty bound
+		}
 		it, err := r.source.NewIter(&pebble.IterOptions{LowerBound: from, UpperBound: to})
 		if err != nil {
 			r.store.fail(err)
