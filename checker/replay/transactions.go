@@ -32,7 +32,11 @@ func checkMultiRegister(j job) (checker.Result, error) {
 		initial[registerName(name)] = string(value)
 	}
 	separateRegisters(j.history.Operations)
-	return run(j, sequential.MultiRegister(initial), decodeTransaction)
+	result, err := run(j, sequential.MultiRegister(initial), decodeTransaction)
+	if result.Verdict == checker.Violation && j.initial == nil {
+		result.Notes = append(result.Notes, "every register was taken to start as nil; if they did not, pass their values, as in --initial '{:x 0 :y 0}'")
+	}
+	return result, err
 }
 
 // registerName is the same for a keyword and for the string that JSON makes of it.
