@@ -50,7 +50,7 @@ var all = slices.Concat(sideBySide, wide, []workload{{"soak", soak}})
 
 // options are the command line's flags.
 type options struct {
-	json, alone               bool
+	json, alone, verbose      bool
 	rounds, keys, connections int
 	period                    time.Duration
 	scale                     float64
@@ -77,6 +77,7 @@ func main() {
 func parseFlags() (o options, names []string) {
 	pflag.BoolVar(&o.json, "json", false, "print one JSON object for each result")
 	pflag.BoolVar(&o.alone, "alone", false, "leave out etcd and Valkey")
+	pflag.BoolVar(&o.verbose, "verbose", false, "write each step of a wide workload to standard error as it ends")
 	pflag.IntVar(&o.rounds, "rounds", 5, "how often each side is measured; the median counts")
 	pflag.DurationVar(&o.period, "period", 2*time.Second, "the length of one round of puts or gets")
 	pflag.IntVar(&o.keys, "keys", 100_000, "the keys that puts and gets choose from")

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -60,6 +61,9 @@ func (t *trial) do(step func() error) {
 }
 
 func (t *trial) note(name string, figure float64, unit string) {
+	if t.verbose {
+		fmt.Fprintln(os.Stderr, name, figure, unit)
+	}
 	t.figures = append(t.figures, result{Workload: name, Handoff: figure, Unit: unit})
 }
 
