@@ -54,7 +54,7 @@ type options struct {
 	rounds, keys, connections int
 	period                    time.Duration
 	scale                     float64
-	parent, profiles          string
+	parent, profiles, program string
 }
 
 func main() {
@@ -85,6 +85,7 @@ func parseFlags() (o options, names []string) {
 	pflag.Float64Var(&o.scale, "scale", 1, "multiplies the size of moves, of wide workloads and of the soak")
 	pflag.StringVar(&o.parent, "dir", os.TempDir(), "keep the servers' data under this `folder`, which should be on a disk")
 	pflag.StringVar(&o.profiles, "profile", "", "write CPU profiles of handoff's processes to this `folder`")
+	pflag.StringVar(&o.program, "program", "", "the handoff `command` that wide workloads time (default: build it)")
 	pflag.Usage = func() {
 		fmt.Fprintf(os.Stderr, "Usage: go run -C impl/bench . [flags] [WORKLOAD...]\n\nBy default: %s\nWide: %s\nAlso: soak\n\n%s",
 			namesOf(sideBySide), namesOf(wide), pflag.CommandLine.FlagUsages())

@@ -15,7 +15,6 @@ import (
 // trial is one run of a wide workload: steps on one cluster, of which the first to fail skips the rest.
 type trial struct {
 	*cluster
-	program string // the command line
 	figures []result
 	err     error
 }
@@ -24,13 +23,13 @@ type trial struct {
 func atTwoSizes(size int, of string, steps func(t *trial, size int)) func(*bench, string) error {
 	return func(b *bench, name string) error {
 		b.closeStores()
-		program, size := filepath.Join(b.dir, "handoff"), b.scaled(size)
-		if output, err := exec.CommandContext(b.ctx, "go", "build", "-C", "../..", "-o", program, "./cmd/handoff").CombinedOutput(); err != nil {
-			return fmt.Errorf("building the command line, which works only from impl/bench: %w: %s", err, output)
+		if err := b.buildProgram(); err != nil {
+			return err
 		}
+		size := b.scaled(size)
 		var figures [2][]result
 		for i, size := range []int{max(size/10, 1), size} {
-			t := &trial{cluster: &cluster{bench: b}, program: program}
+			t := &trial{cluster: &cluster{bench: b}}
 			if steps(t, size); t.err != nil {
 				return t.err
 			}
@@ -45,6 +44,17 @@ func atTwoSizes(size int, of string, steps func(t *trial, size int)) func(*bench
 		}
 		return nil
 	}
+}
+
+func (b *bench) buildProgram() error {
+	if b.program != "" {
+		return nil
+	}
+	b.program = filepath.Join(b.dir, "handoff")
+	if output, err := exec.CommandContext(b.ctx, "go", "build", "-C", "../..", "-o", b.program, "./cmd/handoff").CombinedOutput(); err != nil {
+		return fmt.Errorf("building handoff, for want of --program: %w: %s", err, output)
+	}
+	return nil
 }
 
 func (t *trial) open(shape folder.Shape) {

@@ -28,7 +28,7 @@ func Answer[T any](result []byte, err error) (value T, _ error) {
 	if err != nil {
 		return value, err
 	}
-	if value, err = wire.Decode[T](result); err != nil {
+	if value, err = wire.Borrow[T](result); err != nil {
 		return value, fmt.Errorf("%w: the answer cannot be read: %w", api.ErrNotApplied, err)
 	}
 	return value, nil

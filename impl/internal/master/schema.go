@@ -40,7 +40,7 @@ func (m *Master) withSchema(input func(*bootstrap.MasterEffects)) {
 	}
 	for _, message := range s.fx.Transfers {
 		member.Send(&m.Base, string(message.To), wire.BootstrapKind, message)
-		s.transfers.Set(message.To, m.Now+member.TransferTime)
+		s.transfers.Set(message.To, m.Now+member.TransferTime(message.Update))
 	}
 	if s.fx.Confirm {
 		_ = m.Replica.Read(0) // it fails only if this is not the leader, and then the core has been told

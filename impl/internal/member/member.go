@@ -15,6 +15,7 @@ import (
 
 	"github.com/handoff-protocols/handoff/histories"
 	"github.com/handoff-protocols/handoff/impl/api"
+	"github.com/handoff-protocols/handoff/impl/bootstrap"
 	"github.com/handoff-protocols/handoff/impl/credentials"
 	"github.com/handoff-protocols/handoff/impl/folder"
 	"github.com/handoff-protocols/handoff/impl/internal/replica"
@@ -310,5 +311,11 @@ func (m *stateMachine) ReadReady(token uint64) { m.role.ReadReady(token) }
 func (m *stateMachine) Restored()              { m.role.Load() }
 func (m *stateMachine) MembersChanged()        { m.nextReport = m.Now }
 
-// TransferTime is how long a schema that has been queued for a peer counts against the cap on transfers.
-const TransferTime = 20 * time.Millisecond
+// TransferTime is how long a schema that has been queued for a peer counts against the cap on
+// transfers. A few changes take next to none, or a node could not keep up with new tables.
+func TransferTime(update bootstrap.Update) time.Duration {
+	if update.From == 0 {
+		return 20 * time.Millisecond
+	}
+	return time.Duration(len(update.Changes)) * time.Microsecond
+}

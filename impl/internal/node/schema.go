@@ -58,7 +58,7 @@ func (n *Node) sendBootstrap(m bootstrap.Message) {
 	case bootstrap.Pull:
 		n.schema.pulls++
 	case bootstrap.Transfer:
-		n.schema.transfers.Set(m.To, n.Now+member.TransferTime)
+		n.schema.transfers.Set(m.To, n.Now+member.TransferTime(m.Update))
 	}
 	if m.To == bootstrap.MastersID {
 		member.SendToGroup(&n.Base, api.Masters, "", wire.BootstrapKind, m)

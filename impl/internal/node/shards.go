@@ -199,12 +199,13 @@ func (n *Node) load(load takeover.Load, fx *takeover.Effects) {
 
 func (n *Node) loadItems(load takeover.Load, fx *takeover.Effects) (size int) {
 	var items []takeover.Item
-	more := false
+	values, more := make([]byte, 0, load.Bytes), false
 	for key, value := range n.shard(load.Shard).Scan(load.From.Key) {
 		if more = size >= load.Bytes; more {
 			break
 		}
-		items, size = append(items, takeover.Item{Key: key, Value: slices.Clone(value)}), size+len(key)+len(value)+itemOverhead
+		values = append(values, value...)
+		items, size = append(items, takeover.Item{Key: key, Value: values[len(values)-len(value):]}), size+len(key)+len(value)+itemOverhead
 	}
 	n.shards.core.LoadedItems(load, items, more, fx)
 	return size

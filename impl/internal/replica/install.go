@@ -12,9 +12,6 @@ import (
 	"github.com/handoff-protocols/handoff/impl/internal/storage"
 )
 
-// copyBytes is how much of a snapshot is moved into place in one commit.
-const copyBytes = 2 << 20
-
 // incoming is a snapshot that is being received. It is staged beside the state, which stays whole.
 type incoming struct {
 	term, number uint64 // of the latest stream
@@ -87,13 +84,13 @@ func (r *Replica) stagePairs() error {
 			return errMalformed
 		}
 	}
-	for staged := []byte(stagePrefix); ; {
+	for staged := []byte(storage.StagePrefix); ; {
 		key, keySize := protowire.ConsumeBytes(in.partial)
 		value, valueSize := protowire.ConsumeBytes(in.partial[max(keySize, 0):])
 		if keySize < 0 || valueSize < 0 {
 			return nil
 		}
-		staged = append(staged[:len(stagePrefix)], key...)
+		staged = append(staged[:len(storage.StagePrefix)], key...)
 		r.store.Set(staged, value)
 		in.partial = in.partial[keySize+valueSize:]
 	}
@@ -130,23 +127,20 @@ func (r *Replica) dropStaleStage() {
 func (r *Replica) dropStage() {
 	in := &r.incoming
 	if in.staging {
-		r.store.DeleteRange(span(stagePrefix))
+		r.store.DeleteRange(span(storage.StagePrefix))
 	}
 	*in = incoming{term: in.term, number: in.number, received: in.received}
 }
 
-// install replaces the state with the staged one. Its first commit decides the matter: after a crash,
-// New finishes the copy before the member does anything else.
+// install replaces the state with the staged one, in one commit.
 func (r *Replica) install() {
 	staged := r.incoming.manifest
 	r.log.reset(staged.At, staged.Roster)
 	// Raft may already know of a later commit, but the entries up to it are not stored yet.
 	latest := r.log.hardState
 	r.log.setHardState(&raftpb.HardState{Term: latest.Term, Vote: latest.Vote, Commit: new(staged.At.Index)})
-	r.store.DeleteRange(span(storage.StatePrefix))
-	r.store.Set([]byte(installingKey), nil)
-	must(r.store.Commit(false))
-	finishInstall(r.store)
+	r.store.Swap()
+	r.store.DeleteRange(span(storage.StagePrefix))
 	must(r.store.Commit(true))
 	r.log.setHardState(latest)
 	r.incoming.staging = false
@@ -154,27 +148,4 @@ func (r *Replica) install() {
 	r.config.Logger.Info("installed a snapshot", "group", r.config.Group, "index", staged.At.Index)
 	r.config.Machine.Restored()
 	r.config.Machine.MembersChanged()
-}
-
-// finishInstall copies the stage into place if that has been decided, and then clears it.
-func finishInstall(store storage.Store) {
-	if _, decided := store.Get([]byte(installingKey)); decided {
-		copyStage(store)
-		store.Delete([]byte(installingKey))
-	}
-	store.DeleteRange(span(stagePrefix))
-}
-
-func copyStage(store storage.Store) {
-	view := store.View()
-	defer view.Close()
-	target, size := []byte(storage.StatePrefix), 0
-	for key, value := range view.Scan(span(stagePrefix)) {
-		target = append(target[:len(storage.StatePrefix)], key[len(stagePrefix):]...)
-		store.Set(target, value)
-		if size += len(key) + len(value); size >= copyBytes {
-			must(store.Commit(false))
-			size = 0
-		}
-	}
 }

@@ -12,14 +12,12 @@ import (
 
 // The keys of a replica's own records.
 const (
-	identityKey   = storage.ReplicaPrefix + "i" // identity, as JSON
-	rosterKey     = storage.ReplicaPrefix + "m" // roster as of appliedKey, as JSON
-	hardStateKey  = storage.ReplicaPrefix + "h" // Raft's term, vote and commit index
-	appliedKey    = storage.ReplicaPrefix + "a" // position of the state
-	compactedKey  = storage.ReplicaPrefix + "c" // position just before the log
-	installingKey = storage.ReplicaPrefix + "n" // present while the state is copied from stagePrefix
-	logPrefix     = storage.ReplicaPrefix + "l" // then an index: one entry
-	stagePrefix   = storage.ReplicaPrefix + "s" // then a key of the state, less its prefix
+	identityKey  = storage.ReplicaPrefix + "i" // identity, as JSON
+	rosterKey    = storage.ReplicaPrefix + "m" // roster as of appliedKey, as JSON
+	hardStateKey = storage.ReplicaPrefix + "h" // Raft's term, vote and commit index
+	appliedKey   = storage.ReplicaPrefix + "a" // position of the state
+	compactedKey = storage.ReplicaPrefix + "c" // position just before the log
+	logPrefix    = storage.ReplicaPrefix + "l" // then an index: one entry
 )
 
 // position is a place in the log.

@@ -3,8 +3,7 @@
 // A Replica has no goroutine, clock, randomness or I/O of its own, so the same inputs always give
 // the same run. The caller's duties, in order and from one goroutine:
 //
-//  1. Call [New], and only then load the state machine from the store, since New may finish
-//     installing a snapshot.
+//  1. Call [New], and load the state machine from the store.
 //  2. Call Advance with the time of a monotonic clock that runs on through pauses.
 //  3. Give it any inputs: Receive, PeerDown, Propose, Read and changes of membership.
 //  4. Call Flush. If that fails, stop the process.
@@ -176,7 +175,7 @@ func New(config Config, now time.Duration) (_ *Replica, err error) {
 	r.id = r.idOf(config.Name)
 	defer r.catch(&err)
 	isNew := r.loadIdentity()
-	finishInstall(r.store)
+	r.store.DeleteRange(span(storage.StagePrefix))
 	r.start(isNew)
 	must(r.store.Commit(true))
 	return r, nil

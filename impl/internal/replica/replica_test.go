@@ -3,7 +3,6 @@ package replica
 import (
 	"bytes"
 	"errors"
-	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -253,34 +252,6 @@ func TestSnapshotSurvivesACrashAtEveryCommit(t *testing.T) {
 		w.await("it to catch up", 10*timeout, w.settled)
 		if _, found := b.disk.Get(local); !found {
 			t.Fatal("the snapshot deleted local data")
-		}
-	}
-}
-
-func TestHalfCopiedSnapshotIsFinishedAtStart(t *testing.T) {
-	stage := func(cutAfter int) *disk {
-		d := &disk{Memory: storage.NewMemory(), cutAfter: cutAfter}
-		for _, key := range []string{"1", "2", "3"} {
-			d.Set([]byte(stagePrefix+key), make([]byte, copyBytes))
-		}
-		d.Set([]byte(installingKey), nil)
-		return d
-	}
-	for cut := 2; cut <= 5; cut++ {
-		d := stage(cut)
-		config := Config{Name: "a", Store: storage.NewBuffer(d), Rand: rand.New(rand.NewPCG(1, 1))}
-		wantError(t, d.Commit(true), nil)
-		_, err := New(config, 0)
-		wantError(t, err, errPowerCut)
-		d.CrashKeeping(cut)
-		_, err = New(config, 0)
-		wantError(t, err, nil)
-		var keys []string
-		for key := range d.Scan([]byte(installingKey), nil) {
-			keys = append(keys, string(key))
-		}
-		if diff := cmp.Diff([]string{"\x011", "\x012", "\x013"}, keys); diff != "" {
-			t.Fatalf("after a crash at commit %d: %s", cut, diff)
 		}
 	}
 }

@@ -193,8 +193,13 @@ type disk struct {
 }
 
 func (d *disk) Set(key, value []byte) {
-	d.unsyncedLog = d.unsyncedLog || bytes.HasPrefix(key, []byte(logPrefix)) || string(key) == installingKey
+	d.unsyncedLog = d.unsyncedLog || bytes.HasPrefix(key, []byte(logPrefix))
 	d.Memory.Set(key, value)
+}
+
+func (d *disk) DeleteRange(from, to []byte) {
+	d.unsyncedLog = d.unsyncedLog || string(from) == logPrefix // a snapshot replaces it
+	d.Memory.DeleteRange(from, to)
 }
 
 func (d *disk) Commit(sync bool) error {

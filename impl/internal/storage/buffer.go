@@ -14,6 +14,7 @@ import (
 // what the buffer holds. That tears none of the buffer's commits, unless it has Spilled.
 type Buffer struct {
 	Store
+	halves  *halves
 	writes  []write
 	places  map[string]int
 	values  []byte
@@ -30,7 +31,18 @@ type write struct {
 const keptValues = 8 << 20
 
 // NewBuffer returns an empty buffer in front of a store.
-func NewBuffer(below Store) *Buffer { return &Buffer{Store: below, places: map[string]int{}} }
+func NewBuffer(below Store) *Buffer {
+	h := newHalves(below)
+	return &Buffer{Store: h, halves: h, places: map[string]int{}}
+}
+
+// Swap has the keys under StatePrefix and StagePrefix change places. Like any write, it is atomic
+// with the next Commit, which must come before the next View.
+func (b *Buffer) Swap() {
+	b.spill()
+	b.halves.swap()
+	b.spilled = true
+}
 
 // Size returns about how many bytes have been written since the buffer was last empty.
 func (b *Buffer) Size() int { return len(b.values) + 64*len(b.writes) }

@@ -9,7 +9,7 @@ import (
 // valueCacheBytes is the most that a valueCache holds.
 const valueCacheBytes = 64 << 20
 
-// A valueCache holds values of the replicated state that were read lately. A hit costs a tenth of
+// A valueCache holds values that were read lately, but none of the log. A hit costs far less than
 // one in Pebble's cache of blocks. The zero value is empty.
 type valueCache struct{ values *fastcache.Cache }
 
@@ -21,7 +21,7 @@ func (c *valueCache) get(key []byte) ([]byte, bool) {
 }
 
 func (c *valueCache) add(key, value []byte) {
-	if !bytes.HasPrefix(key, []byte(StatePrefix)) {
+	if bytes.HasPrefix(key, []byte(ReplicaPrefix)) {
 		return
 	}
 	if c.values == nil {
@@ -36,9 +36,9 @@ func (c *valueCache) drop(key []byte) {
 	}
 }
 
-// dropRange drops everything, unless the range lies outside the state, as the log does.
-func (c *valueCache) dropRange(from, to []byte) {
-	if string(to) > StatePrefix && bytes.Compare(from, PrefixEnd([]byte(StatePrefix))) < 0 {
+// dropRange drops everything, unless the range ends among the keys that are never cached.
+func (c *valueCache) dropRange(to []byte) {
+	if string(to) > StatePrefix {
 		c.clear()
 	}
 }

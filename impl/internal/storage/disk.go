@@ -156,7 +156,7 @@ func (d *Disk) DeleteRange(from, to []byte) {
 		d.fail(errNoEnd)
 	}
 	if d.Err() == nil && bytes.Compare(from, to) < 0 {
-		d.cache.dropRange(from, to)
+		d.cache.dropRange(to)
 		d.fail(d.batch.DeleteRange(from, to, nil))
 	}
 }

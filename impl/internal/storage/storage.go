@@ -4,8 +4,8 @@
 // The caller's duties, in order:
 //
 //  1. Open one store and use it, and its views, from one goroutine.
-//  2. Keep replicated state under [StatePrefix], and local data under any first byte but that and
-//     [ReplicaPrefix].
+//  2. Keep replicated state under [StatePrefix], and local data under any first byte but that,
+//     [StagePrefix] and [ReplicaPrefix].
 //  3. Read and write without looking for errors. A failed read finds nothing, and the store
 //     remembers the failure for good.
 //  4. Before anything that was read leaves the process, see that Commit or Err returns nil. Before
@@ -25,6 +25,8 @@ const (
 	ReplicaPrefix = "\x00"
 	// StatePrefix starts the keys of the replicated state. A snapshot replaces exactly these.
 	StatePrefix = "\x01"
+	// StagePrefix starts the keys of a snapshot on its way in. [Buffer.Swap] makes it the state.
+	StagePrefix = "\x03"
 )
 
 // ErrClosed is the error of a store that is used after Close.

@@ -47,8 +47,9 @@ func (s *Set[ID]) Set(id ID, at time.Duration) {
 	if s.byID == nil {
 		s.byID = map[ID]*timer[ID]{}
 	}
-	s.byID[id] = &timer[ID]{id: id, at: at}
-	heap.Push(&s.queue, s.byID[id])
+	t := &timer[ID]{id: id, at: at}
+	s.byID[id] = t
+	heap.Push(&s.queue, t)
 }
 
 func (s *Set[ID]) stop(id ID) {

@@ -73,7 +73,22 @@ type Page struct {
 }
 
 // ShardName returns the name of the nth shard.
-func ShardName(n int) takeover.ShardID { return takeover.ShardID("s" + strconv.Itoa(n)) }
+func ShardName(n int) takeover.ShardID {
+	if 0 <= n && n < len(firstShards) {
+		return firstShards[n]
+	}
+	return nameShard(n)
+}
+
+func nameShard(n int) takeover.ShardID { return takeover.ShardID("s" + strconv.Itoa(n)) }
+
+// firstShards spare each request the making of a name.
+var firstShards = func() (names [256]takeover.ShardID) {
+	for n := range names {
+		names[n] = nameShard(n)
+	}
+	return names
+}()
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
