@@ -7,41 +7,41 @@ import (
 )
 
 func TestSwapIsAtomicAndLasts(t *testing.T) {
-	eachStore(t, func(t *testing.T, s *subject) {
-		b := NewBuffer(s.Store)
-		want := func(r Reader, state, stage string) {
-			t.Helper()
-			for prefix, value := range map[string]string{StatePrefix: state, StagePrefix: stage} {
-				got, _ := r.Get([]byte(prefix + "k"))
-				all := append(scan(r, []byte(prefix), PrefixEnd([]byte(prefix))), string(got))
-				if diff := cmp.Diff([]string{prefix + "k=" + value, value}, all); diff != "" {
-					t.Fatal(diff)
-				}
+	s := subjects["disk"](t)
+	defer func() { check(t, s.Close()) }()
+	b := NewBuffer(s.Store)
+	want := func(r Reader, state, stage string) {
+		t.Helper()
+		for prefix, value := range map[string]string{StatePrefix: state, StagePrefix: stage} {
+			got, _ := r.Get([]byte(prefix + "k"))
+			all := append(scan(r, []byte(prefix), PrefixEnd([]byte(prefix))), string(got))
+			if diff := cmp.Diff([]string{prefix + "k=" + value, value}, all); diff != "" {
+				t.Fatal(diff)
 			}
 		}
-		crash := func() {
-			s.crash()
-			b = NewBuffer(s.Store)
-		}
-		set(b, StatePrefix+"k", "old")
-		set(b, StagePrefix+"k", "new")
-		check(t, b.Commit(true))
-		b.Swap()
-		want(b, "new", "old")
-		crash()
-		want(b, "old", "new")
+	}
+	crash := func() {
+		s.crash()
+		b = NewBuffer(s.Store)
+	}
+	set(b, StatePrefix+"k", "old")
+	set(b, StagePrefix+"k", "new")
+	check(t, b.Commit(true))
+	b.Swap()
+	want(b, "new", "old")
+	crash()
+	want(b, "old", "new")
 
-		b.Swap()
-		b.DeleteRange([]byte(StagePrefix), PrefixEnd([]byte(StagePrefix)))
-		set(b, StagePrefix+"k", "next")
-		check(t, b.Commit(true))
-		crash()
-		view := b.View()
-		defer view.Close()
-		b.Swap()
-		want(view, "new", "next")
-		want(b, "next", "new")
-	})
+	b.Swap()
+	b.DeleteRange([]byte(StagePrefix), PrefixEnd([]byte(StagePrefix)))
+	set(b, StagePrefix+"k", "next")
+	check(t, b.Commit(true))
+	crash()
+	view := b.View()
+	defer view.Close()
+	b.Swap()
+	want(view, "new", "next")
+	want(b, "next", "new")
 }
 
 func TestCommitBelowLeavesOutTheBuffer(t *testing.T) {

@@ -1,10 +1,6 @@
 package storage
 
-import (
-	"bytes"
-
-	"github.com/VictoriaMetrics/fastcache"
-)
+import "github.com/VictoriaMetrics/fastcache"
 
 // valueCacheBytes is the most that a valueCache holds.
 const valueCacheBytes = 64 << 20
@@ -21,7 +17,7 @@ func (c *valueCache) get(key []byte) ([]byte, bool) {
 }
 
 func (c *valueCache) add(key, value []byte) {
-	if bytes.HasPrefix(key, []byte(ReplicaPrefix)) {
+	if string(key) < StatePrefix {
 		return
 	}
 	if c.values == nil {

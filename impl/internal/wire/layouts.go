@@ -170,4 +170,5 @@ func (p *packer) directory(d *Directory) {
 		flag(p, &l.Removed)
 	}
 	texts(p, &d.Draining)
+	texts(p, &d.Revoked)
 }
