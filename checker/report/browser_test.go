@@ -63,7 +63,7 @@ func startBrowser(t *testing.T) *browser {
 }
 
 func browserFlags(t *testing.T) []string {
-	profile, err := os.MkdirTemp("", "chromium") // not t.TempDir, which fails if a helper process still writes there
+	profile, err := os.MkdirTemp("", "chromium") //nolint:usetesting // t.TempDir fails the test if a helper process still writes there
 	if err != nil {
 		t.Fatal(err)
 	}

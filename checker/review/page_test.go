@@ -63,7 +63,7 @@ func TestPageReadsTheSource(t *testing.T) {
 		"<b>&lt;i&gt;, step by step</b>",
 		`**It goes ahead without the guard "the ballot is not below the promise".**`,
 		"| Promise | [Acceptor.hear](../core/acceptor.go) |",
-		"| Accept | **not found** |",
+		"| Accept | nothing in this package |",
 	)
 }
 

@@ -46,7 +46,7 @@ func tell[S, B any](ctx context.Context, d model.Definition[S, B], bug model.Bug
 func (s *story) note(action, note string) {
 	for i, step := range s.Trace {
 		if sequence.Head(step.Action) == action {
-			s.Trace[i].Notes = append(step.Notes, note)
+			s.Trace[i].Notes = append(s.Trace[i].Notes, note)
 		}
 	}
 }
