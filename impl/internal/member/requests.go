@@ -195,15 +195,16 @@ func (b *Base) followLeader() {
 }
 
 // routeFor steers clients away from a silent leader, where each attempt would cost them a time-out.
-// Another member comes first, in case it is this one that is cut off.
+// Another member comes first, in case it is this one that is cut off. The silent one comes last, since
+// a client knows of no master that is not in its route.
 func (b *Base) routeFor(h hint) retry.Route {
 	switch {
 	case h.silent != "":
-		route := slices.DeleteFunc(b.Route(b.Self.Group, b.Self.Name), func(id retry.NodeID) bool {
-			name, _ := wire.SplitNodeID(id)
-			return name == h.silent
-		})
+		route := b.Route(b.Self.Group, b.Self.Name)
 		slices.Reverse(route)
+		if at := slices.IndexFunc(route, func(id retry.NodeID) bool { name, _ := wire.SplitNodeID(id); return name == h.silent }); at >= 0 {
+			route = slices.Concat(route[:at], route[at+1:], route[at:at+1])
+		}
 		return route
 	case h.leader == "" || h.leader == b.Self.Name:
 		return nil
