@@ -30,6 +30,14 @@ var regressions = []scenario{
 		{At: 1000, Do: sim.Partition, Group: "g1", For: 8000},
 		{At: 2000, Do: sim.Replace, Group: api.Masters},
 	}},
+	{"a client does not forget a master that fell silent", 4, func(s *sim.Shape) { s.Masters, s.Clients = 3, 8 }, []sim.Step{
+		{At: 1000, Do: sim.Crash, Group: api.Masters, Seat: 1, For: 7000},
+		{At: 1000, Do: sim.Partition, Group: api.Masters, Seat: 2, Far: api.Masters, For: 4000},
+		{At: 1000, Do: sim.Calls, Amount: 24, For: 1000},
+		{At: 9000, Do: sim.Replace, Group: api.Masters, Seat: 2},
+		{At: 14_000, Do: sim.Crash, Group: api.Masters, Seat: 2, For: 9000},
+		{At: 14_500, Do: sim.Calls, Amount: 100, For: 400},
+	}},
 	{"a newcomer is replaced before it has taken its seat", 4, threeReplicas, []sim.Step{
 		{At: 1000, Do: sim.Replace, Group: "g1", Seat: 1},
 		{At: 1030, Do: sim.Destruction, Group: "g1", Seat: 4, For: 20},
@@ -41,15 +49,15 @@ var regressions = []scenario{
 	{"a node dies just after it has synced a write", 4, nil, append(everySecond(sim.Step{Do: sim.Kill, Group: "g1", For: 50}),
 		sim.Step{Do: sim.Calls, Amount: 600, For: 15_000},
 	)},
-	{"a node dies just after it has synced a schema", 1, func(s *sim.Shape) { s.Replicas, s.Groups = 3, 4 }, append(
-		everySecond(sim.Step{Do: sim.Kill, On: "Accept", For: 50}), sim.Step{Do: sim.Calls, Amount: 1},
+	{"a node dies just after it has synced a schema", 6, func(s *sim.Shape) { s.Replicas, s.Groups = 3, 4 }, append(
+		everySecond(sim.Step{Do: sim.Kill, On: "SendPull", For: 50}), sim.Step{Do: sim.Calls, Amount: 1},
 	)},
 }
 
 // everySecond repeats a death, each time a little later in its turn.
 func everySecond(step sim.Step) (steps []sim.Step) {
 	for n := range 12 {
-		if step.Amount = n % 6; step.On == "" {
+		if step.Amount = n; step.On == "" {
 			step.At = sim.Millis(1000 * (n + 1))
 		}
 		steps = append(steps, step)

@@ -50,15 +50,21 @@ func wantAllReached(t *testing.T, reached conform.Coverage) {
 	}
 }
 
-func TestShortCampaign(t *testing.T) {
-	judged := pass(t, simulate.Options{Seed: 1, Runs: 120})
-	for _, s := range slices.Concat(regressions, rarities) {
+func play(t *testing.T, scenarios []scenario) conform.Coverage {
+	reached := conform.Coverage{}
+	for _, s := range scenarios {
 		t.Run(s.name, func(t *testing.T) {
-			for seed := range s.seeds {
-				judged.Reached.Add(pass(t, simulate.Options{Runs: 1, Schedule: s.schedule(seed)}).Reached)
+			for seed := uint64(0); seed < s.seeds && !t.Failed(); seed++ {
+				reached.Add(pass(t, simulate.Options{Runs: 1, Schedule: s.schedule(seed)}).Reached)
 			}
 		})
 	}
+	return reached
+}
+
+func TestShortCampaign(t *testing.T) {
+	judged := pass(t, simulate.Options{Seed: 1, Runs: 120})
+	judged.Reached.Add(play(t, slices.Concat(regressions, rarities)))
 	wantAllReached(t, judged.Reached)
 	for _, kind := range sim.Faults() {
 		if judged.Faults[kind] == 0 {
