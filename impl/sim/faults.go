@@ -102,7 +102,7 @@ func (p *process) sufferAsMember(step Step) bool {
 		p.disk.Fail(errDisk)
 	case step.Do == Crash || step.Do == Kill:
 		p.outages, p.fuse, p.refusing = p.outages+1, step.Amount+1, step.Do == Kill
-	case step.Do == Destruction && p.world.canSpare(p):
+	case step.Do == Destruction && p.world.canSpare(p) && p.world.workload.MayReplace(p.self.Member):
 		p.gone, p.victim, p.fuse, p.refusing = true, true, step.Amount+1, false
 	default:
 		return false

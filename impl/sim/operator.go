@@ -27,7 +27,9 @@ func (w *world) work(step Step, targets []*process) {
 	}
 	switch {
 	case step.Do == Replace && step.Group != "" && len(targets) > 0 && targets[0].isMember():
-		w.replace(targets[0])
+		if w.workload.MayReplace(targets[0].self.Member) {
+			w.replace(targets[0])
+		}
 	case step.Do == Drain:
 		w.operate(0, workload.Drain, step)
 		w.operate(step.For.Duration(), workload.StopDraining, Step{})
@@ -69,8 +71,8 @@ func (w *world) give(wish workload.Call) {
 
 // replace has the operator replace a member, whatever else is under way.
 func (w *world) replace(p *process) {
+	wish := w.workload.Replacement(p.self.Member)
 	w.operator.post(0, func() {
-		wish := w.workload.Replacement(p.self.Member)
 		w.tell("the operator orders: %v", wish)
 		w.give(wish)
 	})

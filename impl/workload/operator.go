@@ -7,8 +7,16 @@ import (
 	"github.com/handoff-protocols/handoff/impl/api"
 )
 
-// maxGroups is the most groups of one shard that the takeover spec can follow.
-const maxGroups = 4
+// The specs can follow four groups of one shard, and seven masters.
+const (
+	maxGroups     = 4
+	maxNewMasters = 3
+)
+
+// MayReplace reports whether the specs could follow a cluster in which a member is replaced.
+func (g *Generator) MayReplace(old api.Member) bool {
+	return !old.IsMaster() || g.newMasters < maxNewMasters
+}
 
 // Operate returns an operator's next call, given a recent status, unless the one that it draws makes
 // no sense just now.
@@ -38,7 +46,9 @@ func (g *Generator) Replacement(old api.Member) Call {
 
 func (g *Generator) nameMembers(call Call) Call {
 	for i := range call.Members {
-		g.joins++
+		if g.joins++; call.Members[i].IsMaster() {
+			g.newMasters++
+		}
 		call.Members[i].Name = "j" + strconv.Itoa(g.joins)
 	}
 	return call
@@ -60,7 +70,7 @@ func (g *Generator) candidates(kind Kind, status api.Status) (calls []Call) {
 		group := "g" + strconv.Itoa(len(groups)+1) // a late copy is refused, since the name has been used
 		return []Call{{Group: group, Members: slices.Repeat([]api.Member{{Group: group}}, min(len(membersOf(groups[0], status)), 3))}}
 	case kind == Replace && mayJoin:
-		return replacements(status)
+		return g.replacements(status)
 	default:
 		return nil
 	}
@@ -86,10 +96,10 @@ func aborts(shards []api.ShardStatus) (calls []Call) {
 	return calls
 }
 
-func replacements(status api.Status) []Call {
+func (g *Generator) replacements(status api.Status) []Call {
 	var all, down []Call
 	for _, m := range status.Members {
-		if slices.ContainsFunc(membersOf(m.Group, status), func(other api.MemberStatus) bool { return other.Leaving }) {
+		if !g.MayReplace(m.Member) || slices.ContainsFunc(membersOf(m.Group, status), func(other api.MemberStatus) bool { return other.Leaving }) {
 			continue
 		}
 		if all = append(all, Call{Old: m.Name, Members: []api.Member{{Group: m.Group}}}); m.State == api.Down {

@@ -48,7 +48,8 @@ type Generator struct {
 	keys    []*key   // in use
 	written []*key
 	tasks   []string
-	joins   int
+
+	joins, newMasters int
 }
 
 type key struct {
