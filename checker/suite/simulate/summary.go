@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -19,6 +20,10 @@ func (r Report) Summary() checker.Result {
 	if result.Unreached = nil; r.Verdict != checker.OK {
 		result.Counts = nil
 		return result
+	}
+	for _, goal := range slices.Sorted(maps.Keys(r.Reached)) {
+		spec, name, _ := strings.Cut(goal, ": ")
+		result.Coverage = append(result.Coverage, checker.ActionCoverage{Role: spec, Action: name, Taken: int64(r.Reached[goal])})
 	}
 	faults := map[string]int64{}
 	for kind, count := range r.Faults {
