@@ -212,6 +212,32 @@ func TestAJoinerThatNobodyAnswersStopsWithTheReason(t *testing.T) {
 	}
 }
 
+func TestAMemberAsksTheMastersInItsFolderOnceThoseItKnewAreGone(t *testing.T) {
+	e := start(t, t.TempDir(), small, server.Options{})
+	e.check(e.admin.Drain(e.ctx, "g2"))
+	e.await(func(s api.Status) bool {
+		return !slices.ContainsFunc(s.Shards, func(shard api.ShardStatus) bool { return shard.Owner == "g2" || shard.Move != nil })
+	})
+	e.check(errors.Join(e.Members["n2"].Stop(), e.admin.Remove(e.ctx, "n2")))
+	e.await(func(s api.Status) bool { return len(s.Members) == 2 })
+
+	addresses, err := folder.FreeAddresses(1)
+	e.check(err)
+	m2 := api.Member{Name: "m2", Group: api.Masters, Address: addresses[0]}
+	e.check(errors.Join(e.admin.Replace(e.ctx, "m1", m2), e.Folder.Edit(func(c *folder.Config) { c.Add(false, m2) })))
+	for _, step := range [][2]string{{"m2", "m1"}, {"n2", "n2"}} {
+		started, removed := step[0], step[1]
+		member, err := server.Start(e.Folder, started, server.Options{})
+		e.check(err)
+		e.Members[started] = member
+		leaving := e.Members[removed]
+		defer context.AfterFunc(e.ctx, func() { _ = leaving.Stop() })()
+		if err := leaving.Wait(); !errors.Is(err, server.ErrRemoved) {
+			t.Fatalf("%s ended with %v", removed, err)
+		}
+	}
+}
+
 // BenchmarkPut shows what recording costs, on one group of three with 64 clients and 256-byte values.
 func BenchmarkPut(b *testing.B) {
 	for _, record := range []bool{false, true} {

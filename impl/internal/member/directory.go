@@ -20,6 +20,7 @@ type directory struct {
 	Masters string
 
 	configured    map[string]bool // the names in the cluster's folder
+	folderMasters []string
 	mastersTerm   uint64
 	answered      bool // tidings have come since the last report
 	current       bool // the directory has been confirmed since this member began to lead
@@ -37,7 +38,9 @@ func (b *Base) startDirectory() {
 		b.configured[m.Name] = true
 	}
 	for _, m := range b.Cluster.Present() {
-		b.Net.Learn(m.Name, m.Address)
+		if b.Net.Learn(m.Name, m.Address); m.IsMaster() {
+			b.folderMasters = append(b.folderMasters, m.Name)
+		}
 		seed.Members = append(seed.Members, wire.Listing{Member: m.Member})
 	}
 	seed.Shards = b.Cluster.Shards
@@ -119,6 +122,11 @@ func (b *Base) sendReport() {
 	report := b.Report()
 	if !b.answered || b.Masters == "" {
 		SendToGroup(b, api.Masters, "", wire.ReportKind, report)
+		for _, name := range b.folderMasters {
+			if b.Directory.Find(name) == nil { // the folder is newer than the stored directory
+				Send(b, name, wire.ReportKind, report)
+			}
+		}
 	}
 	if b.Masters != "" && (b.answered || b.Directory.Find(b.Masters) == nil) {
 		Send(b, b.Masters, wire.ReportKind, report)
