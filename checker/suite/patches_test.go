@@ -35,7 +35,7 @@ func TestPatchedCoresAreCaught(t *testing.T) {
 			}
 		})
 		for _, file := range files {
-			name := strings.TrimSuffix(filepath.Base(file), ".patch")
+			name := patchName(file)
 			t.Run(p.Name+"/"+name, func(t *testing.T) {
 				if !slices.Contains(foundingBugs, name) {
 					longTier(t)
@@ -49,11 +49,13 @@ func TestPatchedCoresAreCaught(t *testing.T) {
 
 var foundingBugs = []string{"MESOS-1264", "KUDU-2387", "MB-17766", "CASSANDRA-13196"}
 
-// patch is a diff without line numbers. After any prose come "rule: NAME" and, if the default
-// bounds are too small, "set: a=1,b=2". Each "--- FILE" then starts one hunk.
+// patch is a diff without line numbers. After any prose come the rules that it breaks: "rule: NAME"
+// in an exploration, with "set: a=1,b=2" if the default bounds are too small, and "sim: NAME" in the
+// simulator, with any "flags: ..." that it needs. Each "--- FILE" then starts one hunk.
 type patch struct {
-	rule, set string
-	hunks     []*hunk
+	rule, set  string
+	sim, flags string
+	hunks      []*hunk
 }
 
 type hunk struct{ file, before, after string }
@@ -73,6 +75,10 @@ func readPatch(t *testing.T, file string) (p patch) {
 			p.rule = value
 		case key == "set:":
 			p.set = value
+		case key == "sim:":
+			p.sim = value
+		case key == "flags:":
+			p.flags = value
 		}
 	}
 	return p
@@ -167,7 +173,7 @@ func TestEveryPatchApplies(t *testing.T) {
 	for _, file := range files {
 		t.Run(file, func(t *testing.T) {
 			p := readPatch(t, file)
-			if p.overlay(t); p.rule == "" || len(p.hunks) == 0 {
+			if p.overlay(t); p.rule+p.sim == "" || len(p.hunks) == 0 {
 				t.Error("a patch needs a rule and a hunk")
 			}
 		})
