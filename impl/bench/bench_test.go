@@ -19,7 +19,7 @@ func TestMain(m *testing.M) {
 // Each workload fails on any error, and checks what it reads and moves.
 func TestWorkloadsRun(t *testing.T) {
 	o := options{rounds: 1, keys: 100, connections: 2, period: 100 * time.Millisecond, scale: 0.01, parent: t.TempDir()}
-	if err := run(o, []string{"put-64", "get-256", "failover", "move", "data", "tasks", "tables", "nodes"}); err != nil {
+	if err := run(o, []string{"put-64", "get-256", "failover", "move", "big-restart", "big-replace", "tasks", "tables", "nodes"}); err != nil {
 		t.Fatal(err)
 	}
 }

@@ -39,7 +39,9 @@ var sideBySide = []workload{
 
 // wide are the workloads that run at a tenth of their size and then in full.
 var wide = []workload{
-	{"data", atTwoSizes(1024, "MiB", data)},
+	{"big-move", atTwoSizes(1024, "MiB", bigMove)},
+	{"big-restart", atTwoSizes(1024, "MiB", bigRestart)},
+	{"big-replace", atTwoSizes(1024, "MiB", bigReplace)},
 	{"tasks", atTwoSizes(10_000, "tasks", tasks)},
 	{"tables", atTwoSizes(10_000, "tables", tables)},
 	{"nodes", atTwoSizes(1000, "nodes", nodes)},

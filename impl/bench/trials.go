@@ -13,37 +13,61 @@ import (
 
 var masters = []string{"m1", "m2", "m3"}
 
-// data keeps values of up to 4 KiB in one shard, and moves it between groups of three.
-func data(t *trial, mebibytes int) {
-	const meanValue = 2 << 10
-	keys, first := mebibytes<<20/meanValue, []string{"n1", "n2", "n3"}
-	write := func(caller, n int) error { return t.put(t.ctx, caller, keyName(n), randomValue(rand.N(2*meanValue))) }
-	timeUnderWriters := func(name string, work func() error) {
-		t.do(func() error {
-			t.settle(t.servers())
-			took, calls, err := t.underWriters(func(caller int) error { return write(caller, rand.N(keys)) }, work)
-			t.note(name, inMilliseconds(took), milliseconds)
-			t.note(name+"-stall", inMilliseconds(longest(calls)), milliseconds)
-			return err
-		})
-	}
+// dataSet is values of up to 4 KiB, all in one shard of a group of three.
+type dataSet struct {
+	*trial
+	keys int
+}
+
+const meanValue = 2 << 10
+
+func (t *trial) openData(mebibytes int) dataSet {
+	d := dataSet{t, mebibytes << 20 / meanValue}
 	t.open(folder.Shape{Groups: 2, Shards: 1})
-	t.time("fill", func() error { return inParallel(256, keys, write) })
-	t.noteMemory("node-memory", first...)
-	t.time("restart", func() error { return cmp.Or(t.restart(first), write(0, 0)) })
-	t.do(t.ready)
+	t.time("fill", func() error { return inParallel(256, d.keys, d.write) })
+	return d
+}
+
+func (d dataSet) write(caller, n int) error {
+	return d.put(d.ctx, caller, keyName(n), randomValue(rand.N(2*meanValue)))
+}
+
+func (d dataSet) timeUnderWriters(name string, work func() error) {
+	d.do(func() error {
+		d.settle(d.servers())
+		took, calls, err := d.underWriters(func(caller int) error { return d.write(caller, rand.N(d.keys)) }, work)
+		d.note(name, inMilliseconds(took), milliseconds)
+		d.note(name+"-stall", inMilliseconds(longest(calls)), milliseconds)
+		return err
+	})
+}
+
+func bigMove(t *trial, mebibytes int) {
+	d := t.openData(mebibytes)
+	d.timeUnderWriters("move", t.move)
+	t.command("move", "move", "s0", "g1")
+	t.do(func() error { return holds(t, d.keys) })
+}
+
+func bigRestart(t *trial, mebibytes int) {
+	d, group := t.openData(mebibytes), []string{"n1", "n2", "n3"}
+	t.noteMemory("node-memory", group...)
+	t.time("restart", func() error { return cmp.Or(t.restart(group), d.write(0, 0)) })
 	t.time("get-all", func() error {
-		return inParallel(256, keys, func(caller, n int) error {
+		return inParallel(256, d.keys, func(caller, n int) error {
 			_, err := t.get(t.ctx, caller, keyName(n))
 			return err
 		})
 	})
-	t.time("replace-idle", func() error { return t.replace("n3", "n7") })
-	timeUnderWriters("replace", func() error { return t.replace("n2", "n8") })
-	timeUnderWriters("move", t.move)
-	t.command("move", "move", "s0", "g1")
-	t.time("keys", func() error { return holds(t, keys) })
+	t.time("keys", func() error { return holds(t, d.keys) })
 	t.command("keys", "keys", tableName)
+}
+
+// bigReplace has a new node catch up by snapshot, in an idle group and then in a busy one.
+func bigReplace(t *trial, mebibytes int) {
+	d := t.openData(mebibytes)
+	t.time("idle", func() error { return t.replace("n3", "n7") })
+	d.timeUnderWriters("busy", func() error { return t.replace("n2", "n8") })
 }
 
 // restart kills members all at once, and starts them again.

@@ -18,9 +18,9 @@ import (
 )
 
 const (
-	memTableBytes = 64 << 20
+	memTableBytes = 16 << 20
 	// cacheBytes covers the memtables too, which Pebble charges to its cache.
-	cacheBytes = 256 << 20
+	cacheBytes = 128 << 20
 	// maxStall is how long one disk operation may take before the disk counts as failed.
 	maxStall = time.Minute
 )
@@ -105,9 +105,10 @@ func (d *Disk) pebbleOptions() *pebble.Options {
 		CacheSize:          cacheBytes,
 		MemTableSize:       memTableBytes,
 		// Leave room for bursts, such as a snapshot, before writes stall.
-		MemTableStopWritesThreshold: 3,
-		L0CompactionThreshold:       8,
+		MemTableStopWritesThreshold: 4,
 		L0StopWritesThreshold:       48,
+		// Keys are scattered, so each flush overlaps a whole level. Let eight gather before it is rewritten.
+		L0CompactionThreshold: 16,
 		// Free the space of a compacted log or a moved shard even if the store then falls idle.
 		FlushDelayDeleteRange: 10 * time.Second,
 		Logger:                pebbleLogger{d},
