@@ -13,8 +13,14 @@ import (
 	"github.com/handoff-protocols/handoff/impl/workload"
 )
 
-// Patience is how long a healed cluster has for each of the things that it must finish.
-const Patience = 5 * time.Minute
+// patience is how long a healed cluster has for each of the things that it must finish. A leader that
+// loses half of its messages may stay in office, and then all progress is a matter of luck.
+func (w *world) patience() time.Duration {
+	if slices.ContainsFunc(w.faults, func(f *fault) bool { return f.Do == Loss }) {
+		return time.Hour
+	}
+	return 5 * time.Minute
+}
 
 // settle heals a quorum of each group, and requires that all work ends. Then it makes some
 // more calls, and reads every key.
@@ -37,7 +43,7 @@ func (w *world) await(rule string, pending func() string) {
 		what := pending()
 		if what == "" {
 			return
-		} else if w.now-began > Patience {
+		} else if w.now-began > w.patience() {
 			w.breaks(rule, "%v after the healing, %s", (w.now - w.Length.Duration()).Round(time.Second), what)
 		}
 	}
