@@ -72,8 +72,8 @@ func (l *link) carry(in input) {
 // covers reports whether a fault of the network touches the messages from one process to another.
 func (f *fault) covers(from, to *process) bool {
 	out, in := slices.Contains(f.targets, from), slices.Contains(f.targets, to)
-	switch {
-	case f.Far != "" && !(out && to.in(f.Far) || in && from.in(f.Far)):
+	switch reaches := f.Far == "" || out && to.in(f.Far) || in && from.in(f.Far); {
+	case !reaches:
 		return false
 	case f.Do == Partition:
 		return out != in

@@ -70,8 +70,9 @@ func check(seed uint64, property func(*rapid.T)) {
 	for name, value := range map[string]string{
 		"rapid.seed": strconv.FormatUint(seed, 10), "rapid.checks": "5", "rapid.nofailfile": "true", "rapid.shrinktime": "24h",
 	} {
-		defer flag.Set(name, flag.Lookup(name).Value.String())
+		before := flag.Lookup(name).Value.String()
 		_ = flag.Set(name, value)
+		defer func() { _ = flag.Set(name, before) }()
 	}
 	var checking sync.WaitGroup
 	checking.Go(func() { rapid.Check(silent{}, property) })
