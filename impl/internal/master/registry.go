@@ -68,7 +68,12 @@ func (m *Master) storeTask(change registration.TaskChange) {
 	}
 }
 
+// register applies a command. The core cannot know of a node that was struck before it had ever
+// registered, and whose report was already in the log behind that.
 func (m *Master) register(command registration.Command) (err error) {
+	if listing := m.Directory.Find(command.Message.Node.Name); command.Op == registration.RegisterNode && listing != nil && listing.Removed {
+		return member.ErrRemoved
+	}
 	m.withRegistry(func(fx *registration.MasterEffects) { err = m.registry.core.Apply(command, fx) })
 	if command.Op == registration.ForgetTask && err == nil && m.Leading {
 		m.proposeExpiry() // at the pace of the log, which is that at which tasks can end
