@@ -60,7 +60,9 @@ func (b *Budget) Spend(t *Step) bool {
 	case t.sent != nil || *b == Unlimited:
 		return true
 	case *b == 0:
-		t.refused, t.refusal = true, "the budget allows it"
+		if !t.refused {
+			t.refused, t.refusal = true, "the budget allows it"
+		}
 		return false
 	default:
 		*b--

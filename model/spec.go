@@ -46,7 +46,7 @@ type Keyed[S any] interface {
 // Step is one attempt to take an action.
 type Step struct {
 	refused   bool
-	refusal   string // the guard that refused
+	refusal   string // the first guard that refused
 	successor int    // the position that the step will have among the successors
 	breaches  []Breach
 	waived    map[string]bool // guards that a variant ignores
@@ -63,7 +63,8 @@ func (t *Step) Need(guard string, holds bool) bool {
 	if holds || t.waived != nil && t.waived[guard] {
 		return true
 	}
-	t.refusal = guard
-	t.refused = true
+	if !t.refused {
+		t.refused, t.refusal = true, guard
+	}
 	return false
 }
