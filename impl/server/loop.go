@@ -76,13 +76,11 @@ func (l *loop) deliver(event transport.Event) {
 	}
 }
 
-// post has a function called in a turn, and reports whether the loop was still there to take it.
-func (l *loop) post(call func()) bool {
+// post has a function called in a turn, unless the loop has ended.
+func (l *loop) post(call func()) {
 	select {
 	case l.calls <- call:
-		return true
 	case <-l.ended:
-		return false
 	}
 }
 

@@ -50,7 +50,7 @@ const dutyEvery = 100 * time.Millisecond
 // Start returns a master that has recovered what its store holds.
 func Start(env member.Env, grant Granter, now time.Duration) (*Master, error) {
 	m := &Master{grant: grant, nextDuty: timers.Never}
-	return m, m.Base.Start(env, (*role)(m), now)
+	return m, m.Start(env, (*role)(m), now)
 }
 
 // role is the master as its base sees it.

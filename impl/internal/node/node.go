@@ -47,7 +47,7 @@ type Node struct {
 // Start returns a node that has recovered what its store holds.
 func Start(env member.Env, config Config, now time.Duration) (*Node, error) {
 	n := &Node{}
-	if err := n.Base.Start(env, (*role)(n), now); err != nil {
+	if err := n.Start(env, (*role)(n), now); err != nil {
 		return nil, err
 	}
 	if stored, found := member.Get[wire.Directory](&n.Base, directoryKey); found {
