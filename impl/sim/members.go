@@ -21,15 +21,13 @@ import (
 
 // found starts the first members and the clients.
 func (w *world) found() {
-	var founders []api.Member
+	w.cluster.Shards = w.Shards
 	for n := range w.Masters {
-		founders = append(founders, newMember(fmt.Sprint("m", n+1), api.Masters))
+		w.enrol(true, newMember(fmt.Sprint("m", n+1), api.Masters))
 	}
 	for n := range w.Groups * w.Replicas {
-		founders = append(founders, newMember(fmt.Sprint("n", n+1), fmt.Sprint("g", n/w.Replicas+1)))
+		w.enrol(true, newMember(fmt.Sprint("n", n+1), fmt.Sprint("g", n/w.Replicas+1)))
 	}
-	w.cluster.Shards = w.Shards
-	w.enrol(true, founders)
 	w.operator = w.newClient("operator", credentials.Admin)
 	for n := range w.Clients {
 		w.clients = append(w.clients, w.newClient(fmt.Sprint("c", n+1), credentials.Client))
@@ -40,15 +38,13 @@ func newMember(name, group string) api.Member {
 	return api.Member{Name: name, Group: group, Address: name + ":7000"}
 }
 
-// enrol lists members in the operator's folder, and starts them.
-func (w *world) enrol(founders bool, members []api.Member) {
-	w.cluster.Add(founders, members...)
-	for _, m := range members {
-		p := w.process(m.Name)
-		p.self, p.disk, p.founded = *w.cluster.Find(m.Name), storage.NewMemory(), !founders
-		p.peer = member.Peer{Name: m.Name, Holder: credentials.Holder{Identity: p.self.Identity()}}
-		w.at(w.now, p.revive)
-	}
+// enrol lists a member in the operator's folder, and has it start once its fellows are listed too.
+func (w *world) enrol(founder bool, m api.Member) {
+	w.cluster.Add(founder, m)
+	p := w.process(m.Name)
+	p.self, p.disk, p.founded = *w.cluster.Find(m.Name), storage.NewMemory(), !founder
+	p.peer = member.Peer{Name: m.Name, Holder: credentials.Holder{Identity: p.self.Identity()}}
+	w.at(w.now, p.revive)
 }
 
 // revive starts a member that is down, unless something keeps it so.

@@ -1,7 +1,6 @@
 package sim
 
 import (
-	"errors"
 	"slices"
 	"time"
 
@@ -55,18 +54,12 @@ func (w *world) operate(after time.Duration, kind workload.Kind, step Step) {
 	})
 }
 
-// give gives an order, in a turn of the operator, and starts the members that it adds. Like a real
-// operator, it starts them even if the order is in doubt.
+// give gives an order, in a turn of the operator.
 func (w *world) give(wish workload.Call) {
 	for i, m := range wish.Members {
 		wish.Members[i] = newMember(m.Name, m.Group)
 	}
-	w.operator.call(wish, 0, func(_ []byte, err error) {
-		if len(wish.Members) > 0 && !errors.Is(err, api.ErrNotApplied) {
-			w.Joins += int64(len(wish.Members))
-			w.enrol(wish.Kind == workload.AddGroup, wish.Members)
-		}
-	})
+	w.operator.call(wish, 0, func([]byte, error) {})
 }
 
 // replace has the operator replace a member, whatever else is under way.
@@ -78,15 +71,15 @@ func (w *world) replace(p *process) {
 	})
 }
 
-// bundleAgain notes removals in the operator's folder, from which processes start.
+// bundleAgain brings the operator's folder in line with the directory, and starts the members that
+// are new in it.
 func (w *world) bundleAgain() {
-	for i, m := range w.cluster.Members {
-		w.cluster.Members[i].Removed = w.removed(m.Name)
-	}
-	for _, listing := range w.directory.Members { // the operator's own call may not have ended
-		if listing.IsMaster() && w.cluster.Find(listing.Name) == nil {
-			return
+	for _, listing := range w.directory.Members {
+		if w.cluster.Find(listing.Name) == nil {
+			w.Joins++
+			w.enrol(listing.Replaces == "", listing.Member)
 		}
+		w.cluster.Find(listing.Name).Removed = listing.Removed
 	}
 	for _, c := range slices.Concat(w.clients, []*client{w.operator}) {
 		c.post(0, c.reopenIfStale)
