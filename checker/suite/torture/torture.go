@@ -195,6 +195,9 @@ func (r *run) judge(ctx context.Context, cause error) (result checker.Result) {
 		result.Notes = append(result.Notes, "also broken: "+b.rule+": "+b.reason)
 	case result.Verdict == checker.Violation:
 	case breached:
+		if result.Reason != "" {
+			result.Notes = append(result.Notes, fmt.Sprintf("the histories by themselves: %s: %s", result.Verdict, result.Reason))
+		}
 		result.Verdict, result.Rule, result.Reason, result.Trace = checker.Violation, b.rule, b.reason, r.nemesis.latest()
 		result.Replay = report.Command("handoff", "cluster", "torture", fmt.Sprint("--duration=", r.Duration), fmt.Sprint("--seed=", r.Seed), fmt.Sprint("--rate=", r.Rate))
 	case ctx.Err() != nil:
