@@ -51,6 +51,9 @@ type History struct {
 	Hosts []string
 	// Gaps say where events are missing. No verdict on the steps holds if there is one.
 	Gaps []string
+	// Diverged says that the first of the Gaps is no missing event, but a replica that took another
+	// step at an entry of its log than an earlier one did. It is where that step is.
+	Diverged *Position
 	// Notes tell of harmless flaws, such as a last line torn by a crash.
 	Notes []string
 }

@@ -83,6 +83,9 @@ func (r *run) isNew(s *source) bool {
 		r.logs[e.group] = log
 	}
 	isNew, flaw := log.add(logged{e.entry, digest(e.step)})
+	if flaw == diverges && len(r.Gaps) == 0 {
+		r.Diverged = new(s.at())
+	}
 	if flaw != "" {
 		r.gap(s.at(), "entry %d of group %s %s", e.index, e.group, flaw)
 	}
@@ -100,7 +103,10 @@ type logged struct {
 	digest uint64
 }
 
-const remembered = 16 << 10
+const (
+	remembered = 16 << 10
+	diverges   = "has another step here than on an earlier replica"
+)
 
 func (l *groupLog) add(step logged) (isNew bool, flaw string) {
 	if n := len(l.recent); n == 0 || inLogOrder(l.recent[n-1], step) < 0 {
@@ -112,7 +118,7 @@ func (l *groupLog) add(step logged) (isNew bool, flaw string) {
 	}
 	switch i, found := slices.BinarySearchFunc(l.recent, step, inLogOrder); {
 	case found && l.recent[i].digest != step.digest:
-		return false, "has another step here than on an earlier replica"
+		return false, diverges
 	case !found && (i > 0 || !l.trimmed):
 		return false, "first appears after later entries"
 	}

@@ -94,6 +94,8 @@ func (o Options) readAndCheck(watch *limits.Watch, read reader) Report {
 		return whole(checker.Unknown, watch.Why()+", while reading")
 	case err != nil:
 		return whole(checker.Error, err.Error())
+	case history.Diverged != nil:
+		return divergence(history)
 	case len(history.Gaps) > 0:
 		return whole(checker.Unknown, "events are missing, so no verdict would hold:\n"+strings.Join(history.Gaps, "\n"))
 	case isCounterexample(history, saved):
@@ -133,6 +135,19 @@ func await(ctx context.Context, read reader, how histories.ReadOptions) (*histor
 func whole(verdict checker.Verdict, reason string) Report {
 	result := checker.Result{Verdict: verdict, Reason: reason}
 	return Report{Result: result, Linearizability: result, Conformance: result}
+}
+
+// ReplicasAgree is the rule that replicas break when they differ on an entry of their log.
+const ReplicasAgree = "an entry of a log has the same effect wherever it is applied"
+
+func divergence(history *histories.History) Report {
+	report := whole(checker.Unknown, "replicas differ, so the operations were not judged")
+	report.Conformance = checker.Result{
+		Verdict: checker.Violation, Rule: ReplicasAgree, Reason: history.Gaps[0],
+		Trace: []checker.Step{{Action: "the step that differs", At: history.Diverged.String()}},
+	}
+	report.Result = report.Conformance
+	return report
 }
 
 // combine leads with the worse half. Between equals it takes the steps, which are nearer the cause.

@@ -55,6 +55,19 @@ func TestBothHalvesCount(t *testing.T) {
 	}
 }
 
+func TestReplicasThatDifferAreAViolation(t *testing.T) {
+	var file strings.Builder
+	r := histories.NewRecorder(&file, histories.Header{})
+	for _, action := range []string{"Prepare", "Hear"} {
+		if err := r.Node(action, 1).Apply("g", 1, histories.Step{Spec: "twophase", Instance: "i", Action: action}); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if got := replay.Stream(t.Context(), "f", strings.NewReader(file.String()), replay.Options{}); got.Rule != replay.ReplicasAgree || got.Trace[0].At != "f:3" {
+		t.Errorf("got %+v", got.Result)
+	}
+}
+
 func TestAStepWithoutASpecIsNeverOK(t *testing.T) {
 	got := replay.Stream(t.Context(), "f", strings.NewReader(strings.Join(record(t, "elsewhere", "Prepare", nil), "")), replay.Options{})
 	if got.Verdict == checker.OK || !strings.Contains(got.Reason, "elsewhere") {

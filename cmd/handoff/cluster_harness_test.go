@@ -80,7 +80,7 @@ func (c *realCluster) restart(m api.MemberStatus) {
 	c.start(exec.Command("handoff", "cluster", m.Role, m.Name, "--dir", c.dir))
 }
 
-func (c *realCluster) killAll() { c.endAll(syscall.SIGKILL) }
+func (c *realCluster) killAll() { _ = c.endAll(syscall.SIGKILL) }
 
 // endAll signals every process, as a terminal does on Ctrl-C, and returns how up ended.
 func (c *realCluster) endAll(signal syscall.Signal) (err error) {

@@ -70,7 +70,7 @@ func (c *campaign) try(ctx context.Context, schedule sim.Schedule, file string, 
 // here it can only mean that a log has been applied in two ways.
 func (r *run) lookForGaps(ctx context.Context, file string) {
 	if history, err := histories.Read(ctx, file, histories.ReadOptions{}); err == nil && len(history.Gaps) > 0 {
-		r.check, r.Verdict, r.Rule, r.Reason = Simulator, checker.Violation, "an entry of a log has the same effect wherever it is applied", history.Gaps[0]
+		r.check, r.Verdict, r.Rule, r.Reason = Simulator, checker.Violation, replay.ReplicasAgree, history.Gaps[0]
 	}
 }
 

@@ -31,9 +31,8 @@ func (t *told) hear(call workload.Call, before known, got answer, err error) err
 	switch {
 	case errors.Is(err, api.ErrNotFound) && before.task != "" && len(t.tasks) < registration.DefaultConfig().KeepEnded/2:
 		return breaks(tasksStay, "the call to %v failed: %v", call, err)
-	case err != nil && !excuses(call.Kind, err):
-		return breaks(failsTruly, "the call to %v failed: %v", call, err)
 	case err != nil:
+		return checkFailure(call, err)
 	case call.Kind == workload.CreateTable && slices.Contains(t.tables, call.Table):
 		return breaks(tablesStay, "%s was created twice", call.Table)
 	case call.Kind == workload.CreateTable:
@@ -79,12 +78,15 @@ var refusals = map[workload.Kind][]error{
 	workload.CancelTask:    {api.ErrNotFound, api.ErrInvalid},
 }
 
-// excuses reports whether a call may fail with an error. No election, move or restart is a reason.
-func excuses(kind workload.Kind, err error) bool {
-	causes := refusals[kind]
-	if kind >= workload.Move { // the cluster may have changed since the operator looked
+// checkFailure accepts a true refusal or a deadline. No election, move or restart is a reason.
+func checkFailure(call workload.Call, err error) error {
+	causes := refusals[call.Kind]
+	if call.Kind >= workload.Move { // the cluster may have changed since the operator looked
 		causes = []error{api.ErrInvalid, api.ErrNotFound, api.ErrExists}
 	}
 	refused := errors.Is(err, api.ErrNotApplied) && slices.ContainsFunc(causes, func(cause error) bool { return errors.Is(err, cause) })
-	return refused || errors.Is(err, context.DeadlineExceeded)
+	if refused || errors.Is(err, context.DeadlineExceeded) {
+		return nil
+	}
+	return breaks(failsTruly, "the call to %v failed: %v", call, err)
 }
