@@ -37,7 +37,7 @@ type users struct {
 // callsAtOnce is how many calls each client may have open.
 const callsAtOnce = 8
 
-// newUsers has about four members join in a minute, however long the run.
+// newUsers has a few members join each minute, however long the run.
 func newUsers(r *run) *users {
 	mix := workload.DefaultMix()
 	for kind := workload.Move; kind <= workload.StopDraining; kind++ {
