@@ -101,9 +101,11 @@ func (p *process) sufferAsMember(step Step) bool {
 		p.outages++
 		p.disk.Fail(errDisk)
 	case step.Do == Crash || step.Do == Kill:
-		p.outages, p.fuse, p.refusing = p.outages+1, step.Amount+1, step.Do == Kill
+		p.outages, p.refusing = p.outages+1, step.Do == Kill
+		p.light(step.Amount)
 	case step.Do == Destruction && p.world.canSpare(p) && p.world.workload.MayReplace(p.self.Member):
-		p.gone, p.victim, p.fuse, p.refusing = true, true, step.Amount+1, false
+		p.gone, p.victim, p.refusing = true, true, false
+		p.light(max(step.Amount, 0))
 	default:
 		return false
 	}
@@ -157,7 +159,7 @@ func (p *process) recover(from Kind) {
 	case Drift, Stall:
 		p.setDrift(0)
 	case Crash, Kill, DiskError:
-		if p.outages--; p.program != nil && (p.fuse > 0 || p.disk.Err() != nil) {
+		if p.outages--; p.program != nil && (p.fuse != 0 || p.disk.Err() != nil) {
 			p.die()
 		}
 		p.revive()

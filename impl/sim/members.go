@@ -92,12 +92,15 @@ type disk struct {
 
 func (d disk) Commit(sync bool) error {
 	p := d.process
-	p.burn()
-	err := d.Memory.Commit(sync)
-	if sync {
-		p.busyUntil += upTo(p.random, p.world.SyncTime.Duration())
+	if !sync {
 		p.burn()
+		return d.Memory.Commit(false)
 	}
+	_ = d.Memory.Commit(false) // an error comes again below
+	p.burnAt(BeforeSync)
+	err := d.Memory.Commit(true)
+	p.busyUntil += upTo(p.random, p.world.SyncTime.Duration())
+	p.burnAt(AfterSync)
 	return err
 }
 

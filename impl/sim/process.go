@@ -36,7 +36,7 @@ type process struct {
 	founded bool
 
 	pauses, outages int  // faults that keep it from running
-	fuse            int  // the sends and writes until it dies, or zero
+	fuse            int  // the sends and writes until it dies, or BeforeSync or AfterSync, or zero
 	refusing        bool // while it is down, peers can tell
 	gone            bool // it is destroyed, or has stopped because it was removed
 	victim          bool // its faults outlast the healing
@@ -134,12 +134,28 @@ func (p *process) leave() {
 // death is the panic that ends a life in the middle of a turn.
 type death struct{}
 
-// burn comes before and after anything that a process does to the world.
+// light dooms the process, as the Amount of a step says.
+func (p *process) light(amount int) {
+	if p.fuse = amount; amount >= 0 {
+		p.fuse++
+	}
+}
+
+// burn comes before or after anything that a process does to the world.
 func (p *process) burn() {
-	if p.fuse--; p.fuse == 0 {
+	if p.fuse == 1 {
+		panic(death{})
+	} else if p.fuse > 1 {
+		p.fuse--
+	}
+}
+
+// burnAt is burn for either side of a sync.
+func (p *process) burnAt(side int) {
+	if p.fuse == side {
 		panic(death{})
 	}
-	p.fuse = max(p.fuse, 0)
+	p.burn()
 }
 
 // clock is a monotonic clock that may drift.

@@ -118,6 +118,13 @@ const (
 	Destruction Kind = "destruction" // for good, if its group can spare it; it is replaced after For
 )
 
+// BeforeSync and AfterSync are the Amounts of a death that waits for the process's next sync. If none
+// comes, it dies when the fault ends.
+const (
+	BeforeSync = -1
+	AfterSync  = -2
+)
+
 // Stall breaks what leases assume: a member's clock all but stops while it is cut off from its group.
 // Clients must see nothing wrong. But two members may then lead at once, which the specs do not
 // allow for, so the history of a schedule with a stall has only the operations.
@@ -156,6 +163,8 @@ func (s Step) validate(length Millis) error {
 	switch {
 	case s.Do == Drift:
 		least, most = -MaxDrift, MaxDrift
+	case s.Do == Crash || s.Do == Kill:
+		least = AfterSync
 	case isWork:
 		most = 10_000
 	case !slices.Contains(Faults(), s.Do) && s.Do != Stall:

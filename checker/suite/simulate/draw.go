@@ -124,7 +124,9 @@ func drawFault(t *rapid.T) sim.Step {
 		step.Far = oneOf(t, "", "", "", "", api.Masters, sim.Clients, "g1", "g2")
 	case sim.Drift:
 		step.Amount, step.For = oneOf(t, sim.MaxDrift, -sim.MaxDrift, 20, -20), 4*step.For
-	case sim.Crash, sim.Kill, sim.Destruction:
+	case sim.Crash, sim.Kill:
+		step.Amount = oneOf(t, 0, sim.BeforeSync, rapid.IntRange(1, 7).Draw(t, "fuse"), oneOf(t, sim.AfterSync, 1, 2, 3))
+	case sim.Destruction:
 		step.Amount = rapid.IntRange(0, 7).Draw(t, "fuse")
 	}
 	return step

@@ -49,28 +49,21 @@ var regressions = []scenario{
 	{"a newcomer's registration is in the log behind its removal", 3, func(s *sim.Shape) { s.Masters, s.ElectionTimeout = 3, 3000 }, []sim.Step{
 		{At: 1100, Do: sim.Replace, Group: "g1", Seat: 1},
 		{At: 1100, Do: sim.Replace, Group: "g1", Seat: 1},
-		{At: 1100, Do: sim.Pause, On: "SendHello", For: 1000},
-		{At: 1150, Do: sim.Pause, Group: api.Masters, Seat: 2, For: 1500},
-		{At: 1150, Do: sim.Pause, Group: api.Masters, Seat: 3, For: 1500},
-		{At: 3000, Do: sim.Calls, Amount: 200, For: 2000},
+		{At: 1100, Do: sim.Pause, On: "Boot", For: 1200},
+		{At: 1150, Do: sim.Pause, Group: api.Masters, Seat: 2, For: 1800},
+		{At: 1150, Do: sim.Pause, Group: api.Masters, Seat: 3, For: 1800},
+		{At: 3000, Do: sim.Calls, Amount: 300, For: 2000},
 	}},
-	{"a node dies just after it has synced a write", 4, nil, append(everySecond(sim.Step{Do: sim.Kill, Group: "g1", For: 50}),
-		sim.Step{Do: sim.Calls, Amount: 600, For: 15_000},
-	)},
-	{"a node dies just after it has synced a schema", 6, func(s *sim.Shape) { s.Replicas, s.Groups = 3, 4 }, append(
-		everySecond(sim.Step{Do: sim.Kill, On: "SendPull", For: 50}), sim.Step{Do: sim.Calls, Amount: 1},
-	)},
-}
-
-// everySecond repeats a death, each time a little later in its turn.
-func everySecond(step sim.Step) (steps []sim.Step) {
-	for n := range 12 {
-		if step.Amount = n; step.On == "" {
-			step.At = sim.Millis(1000 * (n + 1))
-		}
-		steps = append(steps, step)
-	}
-	return steps
+	{"a node dies just after it has synced a write", 2, nil, []sim.Step{
+		{Do: sim.Calls, Amount: 100, For: 2000},
+		{At: 500, Do: sim.Kill, Group: "g1", For: 200, Amount: sim.AfterSync},
+		{At: 1000, Do: sim.Kill, Group: "g1", For: 200, Amount: sim.AfterSync},
+		{At: 1500, Do: sim.Kill, Group: "g1", For: 200, Amount: sim.AfterSync},
+	}},
+	{"a node dies just after it has synced a schema", 1, nil, []sim.Step{
+		{At: 1000, Do: sim.Kill, Group: "g1", For: 2000, Amount: sim.AfterSync},
+		{At: 1000, Do: sim.Calls, Amount: 1},
+	}},
 }
 
 // rarities reach what too few seeds do for a short campaign to be sure of it.
