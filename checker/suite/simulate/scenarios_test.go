@@ -50,9 +50,14 @@ var regressions = []scenario{
 		{At: 1100, Do: sim.Replace, Group: "g1", Seat: 1},
 		{At: 1100, Do: sim.Replace, Group: "g1", Seat: 1},
 		{At: 1100, Do: sim.Pause, On: "Boot", For: 1200},
-		{At: 1150, Do: sim.Pause, Group: api.Masters, Seat: 2, For: 1800},
-		{At: 1150, Do: sim.Pause, Group: api.Masters, Seat: 3, For: 1800},
+		{At: 1100, Do: sim.Partition, Group: "g1", Seat: 1, Far: api.Masters, For: 200},
+		{At: 1250, Do: sim.Pause, Group: api.Masters, Seat: 2, For: 1800},
+		{At: 1250, Do: sim.Pause, Group: api.Masters, Seat: 3, For: 1800},
 		{At: 3000, Do: sim.Calls, Amount: 300, For: 2000},
+	}},
+	{"a leader is lost when only the removed member knows of the removal", 12, threeReplicas, []sim.Step{
+		{At: 1000, Do: sim.Replace, Group: "g1", Seat: sim.Leader},
+		{At: 1100, Do: sim.Destruction, On: "new members", Amount: 3, For: 5000},
 	}},
 	{"a node dies just after it has synced a write", 2, nil, []sim.Step{
 		{Do: sim.Calls, Amount: 100, For: 2000},

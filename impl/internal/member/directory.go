@@ -95,7 +95,7 @@ func (b *Base) Report() wire.Report {
 		}
 	}
 	if b.Leading {
-		report.Term = b.Replica.Status().Term
+		report.Term, report.Learners = b.Replica.Status().Term, append(report.Learners, b.Replica.Outgoing()...)
 	}
 	b.role.Describe(&report)
 	return report

@@ -211,9 +211,6 @@ func (b *Base) Flush() error {
 	if b.err == nil {
 		b.Fail(b.Replica.Flush())
 	}
-	if b.Replica.Status().Removed {
-		b.Fail(ErrRemoved)
-	}
 	b.followLeader()
 	b.sendOutbox()
 	return b.err

@@ -37,6 +37,9 @@ type office struct {
 
 	proposed   *roster              // a change of members that is not yet applied
 	change     *raftpb.ConfChangeV2 // its entry, until Raft has seen it
+	changedAt  time.Duration        // when the latest was applied
+	outgoing   []string             // members whose removal is applied here, and is not yet settled
+	settledAt  uint64               // the entry that settles it, once that is proposed
 	caughtUp   uint64               // a learner that holds this entry may vote
 	lastBeat   uint64               // the applied index at the last heartbeat
 	successor  uint64               // once set, this member never leads again in this term
@@ -167,9 +170,10 @@ func (r *Replica) serve() {
 		o.leading, o.uncommitted = true, 0
 		r.config.Machine.Lead()
 	}
-	if r.log.last()-r.log.applied.Index < pipeline || len(o.packs) > 1 || len(o.packs) == 1 && len(o.packs[0]) >= packBytes/2 {
+	if r.proposalsDue() {
 		r.submitProposals()
 	}
+	r.settleRemovals()
 	if o.renew || len(o.reads) > 0 && len(o.rounds) < pipeline || o.lastRound == 0 {
 		o.lastRound++
 		o.rounds = append(o.rounds, round{o.lastRound, r.now, o.reads})
@@ -183,6 +187,16 @@ func (r *Replica) serve() {
 		must(r.raft.ProposeConfChange(o.change))
 		o.change = nil
 	}
+}
+
+// proposalsDue holds them back behind a change of members. One that is leaving could otherwise get a
+// longer log than any that stays, and refuse them the vote that they still need.
+func (r *Replica) proposalsDue() bool {
+	o := &r.office
+	if o.proposed != nil && o.change == nil {
+		return false
+	}
+	return r.log.last()-r.log.applied.Index < pipeline || len(o.packs) > 1 || len(o.packs) == 1 && len(o.packs[0]) >= packBytes/2
 }
 
 func (r *Replica) submitProposals() {

@@ -245,7 +245,9 @@ func (r *Replica) continueReplacements() {
 			return
 		case !s.Voter || s.Replaces == "":
 		case s.Replaces == r.config.Name:
-			r.Resign()
+			if r.now-r.office.changedAt >= r.heartbeat() { // Raft lets no successor campaign before it has applied the change
+				r.Resign()
+			}
 			return
 		case r.liveQuorum(current.without(s.Replaces)):
 			r.proposeRoster(current.without(s.Replaces))
@@ -287,7 +289,7 @@ func (r *Replica) applyRoster(data []byte) {
 	previous := r.log.roster
 	r.log.setRoster(next)
 	r.learnNames()
-	r.office.proposed = nil
+	r.office.proposed, r.office.changedAt = nil, r.now
 	// Voters come first, so that Raft is never left with none.
 	for _, name := range next.voters() {
 		if s := previous.find(name); s == nil || !s.Voter {
@@ -303,11 +305,29 @@ func (r *Replica) applyRoster(data []byte) {
 		if next.find(s.Name) == nil {
 			r.reconfigure(raftpb.ConfChangeRemoveNode, s.Name)
 			delete(r.folders, s.Name)
+			r.office.outgoing, r.office.settledAt = append(r.office.outgoing, s.Name), 0
 		}
 	}
 	r.observe()
 	r.config.Logger.Info("new members", "group", r.config.Group, "members", r.Members())
 	r.config.Machine.MembersChanged()
+}
+
+// Outgoing returns the members that a leader has removed, and that must go on running for now.
+func (r *Replica) Outgoing() []string { return r.office.outgoing }
+
+// settleRemovals commits one more entry after a removal. Until then, the others may not know that the
+// removal is committed, and if this leader is lost they need the removed member's vote.
+func (r *Replica) settleRemovals() {
+	switch o := &r.office; {
+	case len(o.outgoing) == 0:
+	case o.settledAt == 0:
+		o.settledAt = r.log.last() + 1
+		must(r.raft.Propose(nil))
+	case r.log.applied.Index >= o.settledAt:
+		o.outgoing = nil
+		r.config.Machine.MembersChanged()
+	}
 }
 
 func (r *Replica) reconfigure(kind raftpb.ConfChangeType, name string) {

@@ -126,7 +126,8 @@ type Status struct {
 	LogEntries, LogBytes int
 	// Awaited are the founders that a new group is waiting for.
 	Awaited []string
-	// Removed says that this member has seen its own removal. It may never see it.
+	// Removed says that this member has seen its own removal. It may never see it, and its vote may
+	// be needed for as long as a leader lists it as Outgoing.
 	Removed bool
 }
 
