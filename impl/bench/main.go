@@ -80,7 +80,7 @@ func parseFlags() (o options, names []string) {
 	pflag.BoolVar(&o.json, "json", false, "print one JSON object for each result")
 	pflag.BoolVar(&o.alone, "alone", false, "leave out etcd and Valkey")
 	pflag.BoolVar(&o.verbose, "verbose", false, "write each step of a wide workload to standard error as it ends")
-	pflag.IntVar(&o.rounds, "rounds", 5, "how often each side is measured; the median counts")
+	pflag.IntVar(&o.rounds, "rounds", 3, "how often each side is measured; the median counts")
 	pflag.DurationVar(&o.period, "period", 2*time.Second, "the length of one round of puts or gets")
 	pflag.IntVar(&o.keys, "keys", 100_000, "the keys that puts and gets choose from")
 	pflag.IntVar(&o.connections, "connections", 1, "the client objects that the callers share, on each side")
