@@ -2,7 +2,6 @@ package suite_test
 
 import (
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"github.com/handoff-protocols/handoff/checker/checktest"
@@ -10,23 +9,27 @@ import (
 	"github.com/handoff-protocols/handoff/checker/suite"
 )
 
-// Each bad history is a shrunk run of the simulator under the patch of its name, and the good one
-// beside it is the same schedule without the patch.
+// recorded gives the rule that each bad history breaks. It is a shrunk run of the simulator under the
+// patch of its name, and the good one beside it is the same schedule without the patch.
+var recorded = map[string]string{
+	"CASSANDRA-13196":           "the store holds the target version",
+	"MB-17766":                  "the reader has queued all that it took",
+	"MESOS-1696":                "the task is shown as the protocol left it",
+	"doubt-reported-as-failure": "linearizability",
+	"lease-never-ends":          "the source still serves",
+	"move-without-sessions":     "the session is unknown, or the call is below the watermark",
+	"read-without-a-quorum":     "linearizability",
+}
+
 func TestRecordedHistories(t *testing.T) {
 	folder, options := filepath.Join(root, "histories", "recorded"), replay.Options{Specs: suite.Specs()}
-	files, _ := filepath.Glob(filepath.Join(folder, "bad", "*.jsonl.gz"))
-	if len(files) == 0 {
-		t.Fatal("there are no histories")
+	if files, _ := filepath.Glob(filepath.Join(folder, "*", "*")); len(files) != 2*len(recorded) {
+		t.Errorf("there are %d histories for %d pairs", len(files), len(recorded))
 	}
-	for _, bad := range files {
-		name := strings.TrimSuffix(filepath.Base(bad), ".jsonl.gz")
+	for name, rule := range recorded {
 		t.Run(name, func(t *testing.T) {
-			patches, _ := filepath.Glob(filepath.Join("testdata", "bugs", "*", name+".patch"))
-			if len(patches) != 1 {
-				t.Fatalf("%d patches have this name", len(patches))
-			}
-			checktest.Breaks(t, replay.File(t.Context(), bad, options).Result, readPatch(t, patches[0]).sim)
-			checktest.Pass(t, replay.File(t.Context(), filepath.Join(folder, "good", filepath.Base(bad)), options).Result)
+			checktest.Breaks(t, replay.File(t.Context(), filepath.Join(folder, "bad", name+".jsonl.gz"), options).Result, rule)
+			checktest.Pass(t, replay.File(t.Context(), filepath.Join(folder, "good", name+".jsonl.gz"), options).Result)
 		})
 	}
 }
