@@ -50,6 +50,11 @@ func (s *search[S]) sample() checker.Result {
 func (w *worker[S]) wander(walk int, positions map[uint64]int) bool {
 	s := w.search
 	random, state := rand.New(rand.NewPCG(s.options.Seed, uint64(walk))), w.machine.Clone(&w.machine.Init)
+	// Each walk has its own tastes. With equal chances, all would spend their budgets on faults at once.
+	weights := make([]uint64, len(w.machine.Moves))
+	for move := range weights {
+		weights[move] = 1 << random.IntN(12)
+	}
 	for step := range cmp.Or(s.options.WalkSteps, DefaultWalkSteps) {
 		if positions != nil {
 			positions[w.fingerprint(&state)] = step + 1
@@ -57,19 +62,27 @@ func (w *worker[S]) wander(walk int, positions map[uint64]int) bool {
 		if w.diagnose(&state, &s.rules, w.met).kind != untroubled {
 			return false
 		}
-		w.fresh = w.fresh[:0]
-		for i, fp := range w.prints {
-			if fp != 0 {
-				w.fresh = append(w.fresh, i)
-			}
-		}
-		if len(w.fresh) == 0 || step%1024 == 1023 && s.watch.Err() != nil {
+		nth, found := w.choose(weights, random)
+		if !found || step%1024 == 1023 && s.watch.Err() != nil {
 			break
 		}
-		state = w.out.States()[w.fresh[random.IntN(len(w.fresh))]]
+		state = w.out.States()[nth]
 		w.transitions++
 	}
 	return true
+}
+
+// choose draws one of the steps that change the state, by the weights of their moves.
+func (x *stepper[S]) choose(weights []uint64, random *rand.Rand) (nth int, found bool) {
+	var total uint64
+	for i, way := range x.out.Ways() {
+		if x.prints[i] != 0 {
+			if total += weights[way.Move]; random.Uint64N(total) < weights[way.Move] {
+				nth = i
+			}
+		}
+	}
+	return nth, total > 0
 }
 
 // shorten follows a walk that failed, but always steps to the latest of its states within reach.
