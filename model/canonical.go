@@ -108,7 +108,8 @@ func (r *Renamer[S]) firstRivals(state []byte, colour *colours, order *renaming)
 		return 0
 	}
 	for _, f := range r.families {
-		for start, end := f.first, f.first; start < f.end; start = end {
+		var end int
+		for start := f.first; start < f.end; start = end {
 			kinds := uint32(1) << order[start]
 			for end = start + 1; end < f.end && colour[order[end]] == colour[order[start]]; end++ {
 				if !r.isLikeAny(state, order[end], kinds) {

@@ -60,7 +60,7 @@ func (h habit) do(s *gossip, t *model.Step, l letter) {
 func randomGossip(t *rapid.T) model.Spec[gossip] {
 	mood := rapid.Uint8Range(0, 1)
 	habits := rapid.SliceOfN(rapid.Custom(func(t *rapid.T) habit {
-		return habit{mood.Draw(t, "mood") & mood.Draw(t, "mood"), mood.Draw(t, "new mood"), rapid.Uint8Range(0, 4).Draw(t, "effect")}
+		return habit{rapid.Uint8Range(0, 3).Draw(t, "mood") / 3, mood.Draw(t, "new mood"), rapid.Uint8Range(0, 4).Draw(t, "effect")}
 	}), 2, 3).Draw(t, "habits")
 	var letters []letter
 	for i := range 9 {
@@ -216,7 +216,7 @@ func TestFalseSymmetryIsRefused(t *testing.T) {
 	type state = twophase.State
 	for culprit, change := range map[string]func(*model.Spec[state]){
 		"the action Boss": func(spec *model.Spec[state]) {
-			spec.Actions = append(spec.Actions, model.Do("Boss", func(s *state, t *model.Step) {
+			spec.Actions = append(spec.Actions, model.Do("Boss", func(s *state, _ *model.Step) {
 				if s.Managers[5] == twophase.Prepared && s.Managers[2] == twophase.Aborted && s.HeardFrom.Len() == 3 {
 					s.SentCommit = true
 				}
