@@ -127,8 +127,12 @@ type tally map[string]int
 func (c tally) need(t *testing.T, outcomes ...string) {
 	t.Helper()
 	t.Log(c)
+	least := 100
+	if testing.Short() { // rapid then draws a fifth of the cases
+		least /= 5
+	}
 	for _, outcome := range outcomes {
-		if c[outcome] < 100 && !t.Failed() {
+		if c[outcome] < least && !t.Failed() {
 			t.Errorf("only %d cases were %s", c[outcome], outcome)
 		}
 	}
