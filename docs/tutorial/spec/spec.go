@@ -34,9 +34,13 @@ type State struct {
 
 // The messages. A client has no state but the one that it has yet to answer.
 type (
+	// Lease gives a client the lock.
 	Lease struct{ Token uint32 }
-	Read  struct{ Token uint32 }
+	// Read asks the store for the count.
+	Read struct{ Token uint32 }
+	// Value is the answer.
 	Value struct{ Token, Count uint32 }
+	// Write gives the store a new count.
 	Write struct{ Token, Count uint32 }
 )
 
