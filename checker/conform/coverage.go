@@ -71,7 +71,7 @@ func (all *instances[S]) reach(step histories.Step, after *S) {
 		return
 	}
 	g.rules = slices.DeleteFunc(g.rules, func(rule model.Rule[S]) bool {
-		met := rule.Kind == model.SometimesRule && rule.Holds(after) || rule.Kind == model.SomeStepRule && rule.Across(&j.Before, after)
+		met := j.Meets(rule, after)
 		if met {
 			all.count(rule.Name, 1)
 		}

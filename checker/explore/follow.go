@@ -64,7 +64,7 @@ func (f *follower[S]) takeSaved(step checker.Step) (result checker.Result, ends 
 	}
 	nth := choices[step.Choice]
 	found := f.judgeStep(&f.state, nth, f.rules)
-	if class, fair := f.classOf(nth); fair && step.Loop {
+	if class, fair := f.fairClass(&f.state, nth); fair && step.Loop {
 		f.taken[class] = true
 	}
 	f.take(nth)
@@ -85,19 +85,11 @@ func (f *follower[S]) visit(inLoop bool) {
 	f.reached |= o.discharged
 	here := map[classKey]bool{}
 	for nth := range f.prints {
-		if class, fair := f.classOf(nth); fair && !here[class] {
+		if class, fair := f.fairClass(&f.state, nth); fair && !here[class] {
 			here[class] = true
 			f.enabled[class]++
 		}
 	}
-}
-
-func (f *follower[S]) classOf(nth int) (class classKey, fair bool) {
-	way := f.out.Ways()[nth]
-	if move := &f.machine.Moves[way.Move]; move.Fairness != model.Unfair && f.prints[nth] != 0 {
-		return classKey{move.Identity(&f.state, int(way.Index)), uint64(way.Move)}, true
-	}
-	return class, false
 }
 
 func (f *follower[S]) isFair() bool {

@@ -100,6 +100,15 @@ func (x *stepper[S]) expand(from *S) (changes int) {
 	return x.identify(from)
 }
 
+// fairClass returns what fairness knows the step to a successor by, if that step is fair and changes the state.
+func (x *stepper[S]) fairClass(from *S, nth int) (class classKey, fair bool) {
+	way := x.out.Ways()[nth]
+	if move := &x.machine.Moves[way.Move]; move.Fairness != model.Unfair && x.prints[nth] != 0 {
+		return classKey{move.Identity(from, int(way.Index)), uint64(way.Move)}, true
+	}
+	return class, false
+}
+
 // register keeps whole states, and gives each a number that no other has and that serves as its fingerprint.
 type register struct {
 	parts [registerParts]struct {

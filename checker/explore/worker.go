@@ -3,8 +3,6 @@ package explore
 import (
 	"fmt"
 	"slices"
-
-	"github.com/handoff-protocols/handoff/model"
 )
 
 // worker expands chunks of a level. It collects a batch of successors before it looks any up.
@@ -130,13 +128,11 @@ func (w *worker[S]) checkSteps(from *S, start int) bool {
 }
 
 func (w *worker[S]) recordEdges(from *S, start int) {
-	for i, way := range w.out.Ways()[start:] {
-		if fp := w.prints[start+i]; fp != 0 {
-			move, class := &w.machine.Moves[way.Move], unfair
-			if move.Fairness != model.Unfair {
-				class = w.edges.classOf(classKey{move.Identity(from, int(way.Index)), uint64(way.Move)}, move.Fairness)
-			}
-			w.edges.addEdge(fp, class)
+	for i, fp := range w.prints[start:] {
+		if key, fair := w.fairClass(from, start+i); fair {
+			w.edges.addEdge(fp, w.edges.classOf(key, w.machine.Moves[key.move].Fairness))
+		} else if fp != 0 {
+			w.edges.addEdge(fp, unfair)
 		}
 	}
 	w.edges.endState(w.fingerprint(from), w.search.rules.obligationsIn(from, w.met))

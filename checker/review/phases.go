@@ -92,9 +92,7 @@ func changesOf(role string, seen *sync.Map) (changes []phaseChange) {
 
 func rolesOf[S any](spec model.Spec[S]) (roles []string) {
 	for _, action := range spec.Actions {
-		if !slices.Contains(roles, action.Role) {
-			roles = append(roles, action.Role)
-		}
+		position(&roles, action.Role)
 	}
 	return roles
 }

@@ -112,7 +112,7 @@ func (r *runs[S]) rule(state uint32, s script) ruling {
 		if !again {
 			r.taken[step.Action]++
 		}
-		r.meet(&r.judge.Before, &instance.State)
+		r.meet(&instance.State)
 	}
 	if maps.Equal(instance.Sent, from.Sent) {
 		instance.Sent = from.Sent // most steps send nothing new, and the map is most of the memory
@@ -120,10 +120,9 @@ func (r *runs[S]) rule(state uint32, s script) ruling {
 	return ruling{next: r.number(instance)}
 }
 
-func (r *runs[S]) meet(before, after *S) {
+func (r *runs[S]) meet(after *S) {
 	for _, rule := range r.judge.Machine.Rules {
-		if rule.Kind == model.SometimesRule && (rule.Holds(before) || rule.Holds(after)) ||
-			rule.Kind == model.SomeStepRule && r.judge.Changed && rule.Across(before, after) {
+		if r.judge.Meets(rule, after) || rule.Kind == model.SometimesRule && rule.Holds(&r.judge.Before) {
 			r.met[rule.Name] = true
 		}
 	}

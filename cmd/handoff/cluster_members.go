@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -92,7 +91,8 @@ func (c *cluster) enrol(s session, group string, words []string, founders bool, 
 
 func listsMember(s session, wanted api.Member) bool {
 	status, _ := s.Status(s.call)
-	return slices.ContainsFunc(status.Members, func(m api.MemberStatus) bool { return m.Name == wanted.Name && m.Group == wanted.Group })
+	m, listed := status.Member(wanted.Name)
+	return listed && m.Group == wanted.Group
 }
 
 func (c *cluster) addGroupCommand() *cobra.Command {
@@ -117,11 +117,11 @@ func (c *cluster) replaceCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		at := slices.IndexFunc(status.Members, func(m api.MemberStatus) bool { return m.Name == old })
-		if at < 0 {
+		leaving, listed := status.Member(old)
+		if !listed {
 			return no(fmt.Errorf("there is no member %q", old))
 		}
-		err = c.enrol(s, status.Members[at].Group, s.args[1:], false, func(members []api.Member) error { return s.Replace(s.call, old, members[0]) })
+		err = c.enrol(s, leaving.Group, s.args[1:], false, func(members []api.Member) error { return s.Replace(s.call, old, members[0]) })
 		if err != nil || *detach {
 			return err
 		}
@@ -148,7 +148,8 @@ func (c *cluster) removeCommand() *cobra.Command {
 
 func (c *cluster) awaitRemoval(s session, name string) error {
 	_, err := s.follow(func(status api.Status) (string, bool) {
-		return "waiting for " + name + " to leave its group", !slices.ContainsFunc(status.Members, func(m api.MemberStatus) bool { return m.Name == name })
+		_, listed := status.Member(name)
+		return "waiting for " + name + " to leave its group", !listed
 	})
 	if err != nil {
 		return stillGoing(err, name+" will leave once its group has a quorum without it")

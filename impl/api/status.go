@@ -13,6 +13,16 @@ type Status struct {
 	Revoked []string `json:"revoked,omitempty"`
 }
 
+// Member returns the member of a name, and whether the status lists one.
+func (s Status) Member(name string) (MemberStatus, bool) {
+	for _, m := range s.Members {
+		if m.Name == name {
+			return m, true
+		}
+	}
+	return MemberStatus{}, false
+}
+
 // MemberStatus describes a master or a node.
 type MemberStatus struct {
 	Member

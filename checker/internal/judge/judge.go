@@ -138,6 +138,12 @@ func (j *Judge[S]) brokenRule(after *S) string {
 	return ""
 }
 
+// Meets reports whether the latest step, which led to a state, is the situation that a rule names.
+func (j *Judge[S]) Meets(rule model.Rule[S], after *S) bool {
+	return rule.Kind == model.SometimesRule && rule.Holds(after) ||
+		rule.Kind == model.SomeStepRule && j.Changed && rule.Across(&j.Before, after)
+}
+
 func reject(verdict checker.Verdict, format string, args ...any) *Rejection {
 	return &Rejection{Verdict: verdict, Reason: fmt.Sprintf(format, args...)}
 }

@@ -79,7 +79,7 @@ func (u *users) look() (status api.Status, answered bool) {
 		return status, false
 	}
 	u.planned = slices.DeleteFunc(u.planned, func(call workload.Call) bool {
-		if !lists(status, call.Members[0].Name) {
+		if _, listed := status.Member(call.Members[0].Name); !listed {
 			return false
 		}
 		if err := u.cluster.add(call.Kind == workload.AddGroup, call.Members); err != nil {
@@ -99,10 +99,6 @@ func (u *users) latestStatus() api.Status {
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	return u.status
-}
-
-func lists(status api.Status, name string) bool {
-	return slices.ContainsFunc(status.Members, func(m api.MemberStatus) bool { return m.Name == name })
 }
 
 // movesIn counts the moves that have begun, aborted ones too. A shard starts at epoch 1.

@@ -98,7 +98,7 @@ func (r *run) unsettled() string {
 		}
 	}
 	for _, name := range r.cluster.running() {
-		if !lists(status, name) {
+		if _, listed := status.Member(name); !listed {
 			return name + " has been removed, and still runs"
 		}
 	}

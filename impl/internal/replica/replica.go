@@ -126,9 +126,6 @@ type Status struct {
 	LogEntries, LogBytes int
 	// Awaited are the founders that a new group is waiting for.
 	Awaited []string
-	// Removed says that this member has seen its own removal. It may never see it, and its vote may
-	// be needed for as long as a leader lists it as Outgoing.
-	Removed bool
 }
 
 // Replica is one member of a group.
@@ -259,7 +256,7 @@ func (r *Replica) Status() Status {
 		Term: r.term, Leader: r.Leader(), Leading: r.office.leading,
 		Commit: r.log.hardState.GetCommit(), Applied: r.log.applied.Index, Proposals: r.log.applied.Proposals,
 		LogEntries: len(r.log.slots), LogBytes: r.log.bytes,
-		Awaited: r.awaited(), Removed: r.log.roster.retired(r.config.Name),
+		Awaited: r.awaited(),
 	}
 }
 
