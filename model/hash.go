@@ -11,7 +11,7 @@ import (
 // Hash returns the fingerprint of a key. It is never zero.
 func Hash(key []byte) uint64 {
 	if isShort(len(key)) {
-		return hashShort(unsafe.Pointer(unsafe.SliceData(key)), uintptr(len(key)))
+		return hashShort(start(key), uintptr(len(key)))
 	}
 	return max(xxh3.Hash(key), 1)
 }
@@ -57,6 +57,10 @@ func hashShort(key unsafe.Pointer, size uintptr) uint64 {
 	}
 	return max(mix(mix(word(key, size-16), word(key, size-8)^hash), 0), 1)
 }
+
+func start(key []byte) unsafe.Pointer { return unsafe.Pointer(unsafe.SliceData(key)) }
+
+func byteAt(key unsafe.Pointer, at uintptr) *byte { return (*byte)(unsafe.Add(key, at)) }
 
 func word(key unsafe.Pointer, at uintptr) uint64 {
 	return binary.LittleEndian.Uint64((*[8]byte)(unsafe.Add(key, at))[:])

@@ -1,46 +1,30 @@
 package model
 
-import (
-	"encoding/binary"
-	"math/bits"
-	"strings"
-)
+import "strings"
 
 // Renamer exchanges the interchangeable identifiers in states. It is for one goroutine. The states
-// that it is given must have had their padding cleared, by [Machine.Key].
+// that it is given must have had their padding cleared, by [Machine.Key] or by its own Append methods.
 type Renamer[S any] struct {
 	*atlas
-	size        int
+	machine     *Machine[S]
 	best, trial S
 	found       bool
-	chosen      renaming
+	chosen      uint64   // the number of a renaming
+	marks       []uint64 // of the steps that were last hashed
+	markedUnder uint64
+	images      []S         // of their ends
 	table       *tabulation // if there are few renamings
 	_           [128]byte   // keeps another goroutine's renamer off these cache lines
 }
 
-// renaming gives the new name of each name.
-type renaming [maxNames]uint8
-
-var unchanged = func() (same renaming) {
-	for name := range same {
-		same[name] = uint8(name)
-	}
-	return same
-}()
-
 // Renamer returns nil if the machine has no identifiers to exchange.
 func (m *Machine[S]) Renamer() *Renamer[S] {
-	r := &Renamer[S]{atlas: m.atlas, size: m.size}
-	if m.atlas == nil || r.Renamings() == 1 {
+	if m.atlas == nil || m.atlas.renamings == 1 {
 		return nil
 	}
-	if r.Renamings() <= maxTabulated && r.canTabulate(r.size) {
-		var all []renaming
-		for number := range r.Renamings() {
-			r.Choose(number)
-			all = append(all, r.chosen)
-		}
-		r.table = newTabulation(r.atlas, all, r.size)
+	r := &Renamer[S]{atlas: m.atlas, machine: m}
+	if r.canTabulate(m.size) {
+		r.table = newTabulation(r.atlas, m.size)
 	}
 	return r
 }
@@ -48,16 +32,75 @@ func (m *Machine[S]) Renamer() *Renamer[S] {
 // Hash returns a fingerprint that is the same for all renamings of a state. It is never zero.
 func (r *Renamer[S]) Hash(s *S) uint64 {
 	if r.table != nil {
-		return r.table.hash(r.key(s))
+		r.table.compare(r.key(s))
+		return r.table.least()
 	}
 	return Hash(r.key(r.Canonical(s)))
 }
 
-// Expect says that the states to be hashed next are much like this one. That only saves time.
-func (r *Renamer[S]) Expect(s *S) {
-	if r.table != nil {
-		r.table.moveTo(r.key(s))
+// AppendHashes appends the Hash of each successor of a state, or zero for one that is equal to that
+// state. It returns how many are not.
+func (r *Renamer[S]) AppendHashes(hashes []uint64, from *S, successors []S) (_ []uint64, changes int) {
+	own, t := r.clearPadding(from, successors), r.table
+	if t != nil {
+		t.moveTo(own)
 	}
+	r.marks = append(r.marks[:0], make([]uint64, len(successors))...)
+	for i := range successors {
+		var hash uint64
+		if string(r.key(&successors[i])) != string(own) {
+			if hash, changes = r.Hash(&successors[i]), changes+1; t != nil {
+				r.marks[i] = spread(t.gain(r.chosen))
+			}
+		}
+		hashes = append(hashes, hash)
+	}
+	r.markedUnder = r.chosen
+	return hashes, changes
+}
+
+// RenamedMarks returns the marks that the steps last given to AppendHashes have under the chosen
+// renaming. It takes the same states, and the marks last until the renamer's next call.
+func (r *Renamer[S]) RenamedMarks(from *S, successors []S) []uint64 {
+	if r.table != nil && r.markedUnder == r.chosen {
+		return r.marks
+	}
+	r.images = append(r.images[:0], successors...)
+	for i := range successors {
+		r.Rename(&r.images[i], &successors[i])
+	}
+	r.Rename(&r.trial, from)
+	r.marks, r.markedUnder = r.AppendMarks(r.marks[:0], &r.trial, r.images), r.chosen
+	return r.marks
+}
+
+// AppendMarks appends a mark for the step to each successor of a state, or zero for one that changes
+// nothing. Marks tell apart the steps out of one state, names and all, and cost less than hashes.
+func (r *Renamer[S]) AppendMarks(marks []uint64, from *S, successors []S) []uint64 {
+	if r.table == nil {
+		marks, _ = r.machine.AppendHashes(marks, from, successors)
+		return marks
+	}
+	own := r.clearPadding(from, successors)
+	weight := weigh(own)
+	for i := range successors {
+		var mark uint64
+		if key := r.key(&successors[i]); string(key) != string(own) {
+			mark = spread(weigh(key) - weight)
+		}
+		marks = append(marks, mark)
+	}
+	return marks
+}
+
+// clearPadding returns the key of the state.
+func (r *Renamer[S]) clearPadding(from *S, successors []S) []byte {
+	if len(r.machine.padding) > 0 {
+		for i := range successors {
+			r.machine.Key(&successors[i], nil)
+		}
+	}
+	return r.machine.Key(from, nil)
 }
 
 // HashesCompared returns how many hashes of a state Hash takes the least of. A collision is at
@@ -79,86 +122,18 @@ func (r *Renamer[S]) String() string {
 }
 
 // Renamings returns the number of ways to exchange the identifiers.
-func (r *Renamer[S]) Renamings() uint64 {
-	count := uint64(1)
-	for _, f := range r.families {
-		for n := range f.end - f.first {
-			count *= uint64(n + 1)
-		}
-	}
-	return count
-}
+func (r *Renamer[S]) Renamings() uint64 { return r.renamings }
 
-// Choose sets what Rename does, by a number below Renamings. Zero changes nothing.
-func (r *Renamer[S]) Choose(number uint64) {
-	r.chosen = unchanged
-	for _, f := range r.families {
-		for name := f.first; name < f.end; name++ {
-			left := uint64(f.end - name)
-			other := name + int(number%left)
-			r.chosen[name], r.chosen[other], number = r.chosen[other], r.chosen[name], number/left
-		}
+// Choose picks a renaming, by a number below Renamings. Zero changes nothing.
+func (r *Renamer[S]) Choose(number uint64) { r.chosen = number }
+
+// Rename sets twin to a state under the chosen renaming.
+func (r *Renamer[S]) Rename(twin, s *S) {
+	if r.table != nil {
+		r.table.renamings[r.chosen].apply(r.key(twin), r.key(s))
+	} else {
+		r.rename(r.key(twin), r.key(s), new(r.numbered(r.chosen)))
 	}
 }
 
-// Rename returns a state under the chosen renaming. It lasts until the renamer's next call.
-func (r *Renamer[S]) Rename(s *S) *S {
-	r.rename(r.key(&r.trial), r.key(s), &r.chosen)
-	return &r.trial
-}
-
-func (r *Renamer[S]) key(s *S) []byte { return bytesOf(s)[:r.size] }
-
-func (a *atlas) rename(renamed, state []byte, to *renaming) {
-	var shift [maxNames]int
-	for name, value := range a.values {
-		shift[name] = int(a.values[to[name]]) - int(value)
-	}
-	copy(renamed, state)
-	for i := range a.cells {
-		c := &a.cells[i]
-		at := c.offset
-		for _, o := range c.owners {
-			at += shift[o.name] * o.stride
-		}
-		if !c.isSet {
-			if renamed[at] = state[c.offset]; c.holds != nil {
-				if name := c.nameIn(state); name >= 0 {
-					renamed[at] = a.values[to[name]]
-				}
-			}
-			continue
-		}
-		set := c.setIn(state)
-		others := set &^ c.holds.members
-		for rest := set & c.holds.members; rest != 0; rest &= rest - 1 {
-			others |= 1 << a.values[to[c.holds.names[bits.TrailingZeros32(rest)]]]
-		}
-		binary.NativeEndian.PutUint32(renamed[at:], others)
-	}
-	for _, n := range a.networks {
-		n.sort(renamed)
-	}
-}
-
-// nameIn returns the name that a cell holds, or -1.
-func (c *cell) nameIn(state []byte) int8 {
-	if int(state[c.lengthAt]) <= c.position {
-		return -1
-	}
-	return c.holds.names[state[c.offset]]
-}
-
-func (c *cell) setIn(state []byte) uint32 { return binary.NativeEndian.Uint32(state[c.offset:]) }
-
-func (n sortedNetwork) sort(state []byte) {
-	size := int(n.shape.typ.Size())
-	message := func(i int) []byte { return state[n.items+i*size:][:size] }
-	for next := 1; next < int(state[n.length]); next++ {
-		for i := next; i > 0 && n.shape.compare(message(i), message(i-1)) < 0; i-- {
-			for a, b, j := message(i), message(i-1), 0; j < size; j++ {
-				a[j], b[j] = b[j], a[j]
-			}
-		}
-	}
-}
+func (r *Renamer[S]) key(s *S) []byte { return bytesOf(s)[:r.machine.size] }

@@ -46,6 +46,7 @@ type Keyed[S any] interface {
 // Step is one attempt to take an action.
 type Step struct {
 	refused   bool
+	hasty     bool   // no guard is waived, and nobody asks which one refused
 	refusal   string // the first guard that refused
 	successor int    // the position that the step will have among the successors
 	breaches  []Breach
@@ -60,11 +61,17 @@ type Step struct {
 // The name is a statement that is true when the guard holds, such as "the source is fenced". It
 // appears in rejections, in guard removal and on the spec's page.
 func (t *Step) Need(guard string, holds bool) bool {
-	if holds || t.waived != nil && t.waived[guard] {
+	if holds {
 		return true
 	}
-	if !t.refused {
-		t.refused, t.refusal = true, guard
+	if !t.hasty {
+		if t.waived[guard] {
+			return true
+		}
+		if !t.refused {
+			t.refusal = guard
+		}
 	}
+	t.refused = true
 	return false
 }

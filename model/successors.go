@@ -3,12 +3,13 @@ package model
 // Successors collects the states that moves lead to. One goroutine reuses it for many states, so
 // that taking a step allocates nothing. The zero value is empty.
 type Successors[S any] struct {
+	step Step
+
 	// Move is the position in Machine.Moves of the move being expanded. The engine sets it.
 	Move uint32
 	// OnRefusal, if set, is told the guard that refused each step that is not taken.
 	OnRefusal func(guard string)
 
-	step   Step
 	states []S
 	ways   []Way
 	_      [128]byte // keeps another goroutine's collection off these cache lines
@@ -75,22 +76,28 @@ func (o *Successors[S]) grow(room int) {
 	o.ways = append(o.ways, make([]Way, o.Len()+room)...)
 }
 
-// tryEach is draft, do and settle for each value of a domain. It is the explorer's innermost loop,
-// and written out because the compiler inlines neither.
+// tryEach tries an action with each value of a domain. It is the explorer's innermost loop, so draft
+// and settle are written out for the usual case: the compiler inlines neither.
 func tryEach[S, P any](from *S, o *Successors[S], do func(*S, *Step, P), domain []P) {
-	if o.Len()+len(domain) > len(o.states) {
-		o.grow(len(domain))
+	if o.OnRefusal != nil || o.step.waived != nil {
+		for i := range domain {
+			do(o.draft(from), &o.step, domain[i])
+			o.settle(i)
+		}
+		return
 	}
-	t := &o.step
-	for i := range domain {
-		next := &o.states[t.successor]
-		*next, t.refused = *from, false
-		do(next, t, domain[i])
-		if !t.refused {
-			o.ways[t.successor] = Way{o.Move, uint32(i)}
-			t.successor++
-		} else if o.OnRefusal != nil {
-			o.OnRefusal(t.refusal)
+	if o.Len()+len(domain) >= len(o.states) {
+		o.grow(len(domain) + 1)
+	}
+	o.step.hasty = true
+	next := &o.states[o.Len()]
+	for i, param := range domain {
+		*next, o.step.refused = *from, false
+		if do(next, &o.step, param); !o.step.refused {
+			o.ways[o.Len()] = Way{o.Move, uint32(i)}
+			o.step.successor++
+			next = &o.states[o.Len()]
 		}
 	}
+	o.step.hasty = false
 }

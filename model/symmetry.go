@@ -41,12 +41,13 @@ const maxNames = 20
 // atlas says where a type of state holds interchangeable identifiers. It calls each a name, and
 // numbers the names of all families in one range.
 type atlas struct {
-	families []*family
-	values   []uint8 // of each name
-	cells    []cell
-	networks []sortedNetwork
-	classes  map[string]uint64
-	related  bool // some cell or message may say something about two names
+	families  []*family
+	values    []uint8 // of each name
+	renamings uint64  // ways to exchange the names
+	cells     []cell
+	networks  []sortedNetwork
+	classes   map[string]uint64
+	related   bool // some cell or message may say something about two names
 }
 
 // family is the names of one type.
@@ -79,7 +80,7 @@ type sortedNetwork struct {
 }
 
 func newAtlas(state reflect.Type, symmetries []Symmetry) (*atlas, error) {
-	a := &atlas{classes: map[string]uint64{}}
+	a := &atlas{renamings: 1, classes: map[string]uint64{}}
 	for _, s := range symmetries {
 		if s.typ == nil || s.typ.PkgPath() == "" || a.family(s.typ) != nil {
 			return nil, fmt.Errorf("interchangeable identifiers need a type of their own, declared once; %v is not", s.typ)
@@ -99,6 +100,7 @@ func (a *atlas) addFamily(s Symmetry) {
 	}
 	for i, value := range s.values {
 		f.names[value], f.members = int8(f.first+i), f.members|1<<value
+		a.renamings *= uint64(i + 1)
 	}
 	a.families, a.values = append(a.families, f), append(a.values, s.values...)
 }

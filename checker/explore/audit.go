@@ -2,6 +2,7 @@ package explore
 
 import (
 	"fmt"
+	"math/bits"
 	"slices"
 
 	"github.com/handoff-protocols/handoff/checker"
@@ -31,20 +32,20 @@ type sighting struct {
 type auditor[S any] struct {
 	stepper[S]
 	rules     *rulebook[S]
-	twin      S
+	twin      S        // the state being audited, renamed
 	want, got []uint64 // digests
 }
 
-// audit compares the successors of a state, which are in the batch from start on, with those of
-// its twins and, if asked, with those that it has when it is expanded again.
+// audit compares the successors of a state, which are in the batch from start on, with those that
+// it has when it is expanded again, if asked, and with those of its twins.
 func (w *worker[S]) audit(state *S, start int, again bool) {
 	a, finding := &w.auditor, ""
-	if a.want = w.digest(a.want, state, start, a.rules); again {
+	if again {
+		a.want = w.digest(a.want, state, w.prints[start:], a.rules)
 		finding = a.flaky(state, 1)
 	}
 	if w.renamer != nil && finding == "" {
-		_, seen := w.search.tree.level(w.search.tree.depth())
-		finding = a.asymmetry(state, w.current, min(max(extraRenamings/seen, 1), mostRenamings))
+		finding = w.asymmetry(state, start)
 	}
 	if finding != "" {
 		w.search.sighting.Store(&sighting{state: w.current, finding: finding})
@@ -61,13 +62,30 @@ func (a *auditor[S]) flaky(state *S, repeats int) string {
 	return ""
 }
 
-// asymmetry says what behaves differently when the identifiers in a state are exchanged, if anything does.
-func (a *auditor[S]) asymmetry(state *S, number, renamings uint32) string {
-	others := a.renamer.Renamings() - 1
-	first := uint64(number/4) * 0x9e3779b97f4a7c15 % others // neighbours are quicker to hash under one naming
-	for i := range min(uint64(renamings), others) {
-		a.renamer.Choose(1 + (first+i*1_000_000_007)%others) // a stride that is a large prime repeats none
-		a.twin = *a.renamer.Rename(state)
+// makeTwin gives the current state the nth renaming that it is to be tried under.
+func (w *worker[S]) makeTwin(state *S, nth uint64) {
+	others := w.renamer.Renamings() - 1
+	renaming, _ := bits.Mul64(uint64(w.current)*0x9e3779b97f4a7c15, others)
+	if nth > 0 {
+		renaming = (renaming + nth*1_000_000_007) % others // a stride that is a large prime repeats none
+	}
+	w.renamer.Choose(1 + renaming)
+	w.renamer.Rename(&w.auditor.twin, state)
+}
+
+// asymmetry says what behaves differently when the identifiers in a state are exchanged, if anything
+// does. The first twin has been made.
+func (w *worker[S]) asymmetry(state *S, start int) string {
+	a := &w.auditor
+	_, seen := w.search.tree.level(w.search.tree.depth())
+	for nth := range min(uint64(max(extraRenamings/seen, 1)), mostRenamings, w.renamer.Renamings()-1) {
+		if nth > 0 {
+			w.makeTwin(state, nth)
+		}
+		if w.exact == nil && w.isMirrored(state, start) {
+			continue
+		}
+		a.want = w.digest(a.want, state, w.prints[start:], a.rules)
 		if culprit := a.compare(&a.twin); culprit != "" {
 			return fmt.Sprintf("the spec is not symmetric in %v: after the last step below, %s behaves differently if they are exchanged.\n"+
 				"An array that they index needs an index tag, and none of them may also stand for \"nobody\".", a.renamer, culprit)
@@ -76,22 +94,36 @@ func (a *auditor[S]) asymmetry(state *S, number, renamings uint32) string {
 	return ""
 }
 
+// isMirrored reports whether the steps out of the twin are just those out of the state, renamed. That
+// is quicker to see than that they lead to the same families, which is all that symmetry asks.
+func (w *worker[S]) isMirrored(state *S, start int) bool {
+	a := &w.auditor
+	a.want = w.digest(a.want, state, w.renamer.RenamedMarks(state, w.out.States()[start:]), a.rules)
+	a.reset()
+	a.add(&a.twin)
+	a.prints = a.renamer.AppendMarks(a.prints, &a.twin, a.out.States())
+	a.got = a.digest(a.got, &a.twin, a.prints, a.rules)
+	return slices.Equal(a.got, a.want)
+}
+
 func (a *auditor[S]) compare(state *S) (culprit string) {
 	a.expand(state)
-	a.got = a.digest(a.got, state, 0, a.rules)
+	a.got = a.digest(a.got, state, a.prints, a.rules)
 	return a.culprit()
 }
 
-// digest sums up a state whose successors start at some position: one number for each move, one for
-// each rule and one for Done.
-func (x *stepper[S]) digest(sums []uint64, state *S, start int, book *rulebook[S]) []uint64 {
-	moves, rules, ways := len(x.machine.Moves), x.machine.Rules, x.out.Ways()
+// digest sums up the state that was last expanded, given a number for each of its steps that is zero
+// if the step changes nothing. It has one sum for each move, one for each rule and one for Done.
+func (x *stepper[S]) digest(sums []uint64, state *S, prints []uint64, book *rulebook[S]) []uint64 {
+	moves, rules, ways, start := len(x.machine.Moves), x.machine.Rules, x.out.Ways(), x.out.Len()-len(prints)
 	sums = slices.Grow(sums[:0], moves+len(rules)+1)[:moves+len(rules)+1]
 	clear(sums)
-	for i := start; i < len(ways); i++ {
-		sums[ways[i].Move] += x.prints[i] + 1
-		for _, rule := range book.everyStep {
-			if x.prints[i] != 0 && !rule.Across(state, &x.out.States()[i]) {
+	for i, way := range ways[start:] {
+		sums[way.Move] += prints[i] + 1
+	}
+	for _, rule := range book.everyStep {
+		for i, fp := range prints {
+			if fp != 0 && !rule.Across(state, &x.out.States()[start+i]) {
 				sums[moves+rule.number]++
 			}
 		}
@@ -142,7 +174,7 @@ func (s *search[S]) retrace(seen *sighting) (result checker.Result) {
 	}()
 	for path := s.tree.path(seen.state); ; path = path[1:] {
 		a.expand(&w.state)
-		a.want = a.digest(a.want, &w.state, 0, a.rules)
+		a.want = a.digest(a.want, &w.state, a.prints, a.rules)
 		if finding := a.flaky(&w.state, 64); finding != "" {
 			reason = finding
 			return result

@@ -57,14 +57,15 @@ func (x *stepper[S]) add(from *S) {
 // of their steps change the state.
 func (x *stepper[S]) identify(from *S) (changes int) {
 	start, states := len(x.prints), x.out.States()
-	if x.renamer == nil && x.exact == nil && x.machine.Flat() {
+	if x.exact == nil && x.renamer != nil {
+		x.prints, changes = x.renamer.AppendHashes(x.prints, from, states[start:])
+		return changes
+	}
+	if x.exact == nil && x.machine.Flat() {
 		x.prints, changes = x.machine.AppendHashes(x.prints, from, states[start:])
 		return changes
 	}
 	own := x.machine.Key(from, &x.keys[1])
-	if x.renamer != nil {
-		x.renamer.Expect(from)
-	}
 	for i := start; i < len(states); i++ {
 		var fp uint64
 		if key := x.machine.Key(&states[i], &x.keys[0]); string(key) != string(own) {

@@ -13,6 +13,7 @@ import (
 	"github.com/handoff-protocols/handoff/checker"
 	"github.com/handoff-protocols/handoff/checker/explore"
 	"github.com/handoff-protocols/handoff/model"
+	"github.com/handoff-protocols/handoff/model/paxos"
 	"github.com/handoff-protocols/handoff/model/twophase"
 )
 
@@ -238,6 +239,49 @@ func TestFalseSymmetryIsRefused(t *testing.T) {
 		spec := twophase.Spec(twophase.Bounds{Managers: 7})
 		change(&spec)
 		want(t, explore.Spec(t.Context(), spec, explore.Options{}), checker.Error, "not symmetric in Manager: after the last step below, "+culprit)
+	}
+}
+
+// Paxos has few renamings, and these favours show only in states that are tried under just one.
+func TestFalseSymmetryIsRefusedLateInASearch(t *testing.T) {
+	type state = paxos.State
+	late := func(s *state) bool {
+		return s.Rounds[0].Voted.Len() > 1 && s.Rounds[1].Voted.Len() > 1 && s.Rounds[2].Voted.Len() > 0
+	}
+	for name, favour := range map[string]func(*state){
+		"an acceptor": func(s *state) { s.Rounds[2].Voted.Add(0) },
+		"a value": func(s *state) {
+			s.Acceptors[0].LastVote.Value, s.Acceptors[1].LastVote.Value, s.Acceptors[2].LastVote.Value = paxos.X, paxos.X, paxos.X
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			spec := paxos.Spec(paxos.Bounds{Ballots: 3})
+			spec.Actions = append(spec.Actions, model.Do("Favour", func(s *state, t *model.Step) {
+				if t.Need("it is late", late(s)) {
+					favour(s)
+				}
+			}))
+			got := explore.Spec(t.Context(), spec, explore.Options{})
+			if want(t, got, checker.Error, "the action Favour behaves differently"); got.States < 4096 {
+				t.Errorf("the favour showed after only %d states", got.States)
+			}
+		})
+	}
+}
+
+// An action that takes the first of some identifiers leads to the same family under every naming.
+func TestChoosingTheFirstOfEqualsIsSymmetric(t *testing.T) {
+	type pool struct {
+		Jobs [8]uint8 `index:"peer"`
+	}
+	spec := specOf(func(s *pool, _ *model.Step) {
+		if least := slices.Min(s.Jobs[1:4]); least < 5 {
+			s.Jobs[1+slices.Index(s.Jobs[1:4], least)]++
+		}
+	})
+	spec.Symmetries = model.Symmetries(model.Interchangeable(peers...))
+	if got := explore.Spec(t.Context(), spec, explore.Options{}); got.Verdict != checker.OK || got.States != 16 {
+		t.Errorf("got %s (%s) with %d states, want ok with 16", got.Verdict, got.Reason, got.States)
 	}
 }
 

@@ -68,6 +68,9 @@ func (w *worker[S]) expandChunk(c *chunk[S]) {
 	for i := range states {
 		w.current = c.first + uint32(i)
 		start := w.out.Len()
+		if w.renamer != nil {
+			w.makeTwin(&states[i], 0) // early, so that its bytes have been stored when it is read
+		}
 		w.expandState(&states[i], start)
 		if again := i == 0 || w.current < auditedStates; again || w.renamer != nil {
 			w.audit(&states[i], start, again)
