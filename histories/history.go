@@ -86,6 +86,9 @@ type Operation struct {
 	EndLine int      // of the completion, or 0 if there is none
 }
 
+// End returns where the completion was recorded, if there is one.
+func (op *Operation) End() Position { return Position{op.At.File, op.EndLine} }
+
 // Error is a flaw at one place in a history.
 type Error struct {
 	At  Position

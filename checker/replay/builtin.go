@@ -121,7 +121,7 @@ func decodeText(op *histories.Operation) (sequential.KeyValueInput, string, erro
 	case "get":
 		result, err := text(op.Output)
 		if err != nil {
-			err = &histories.Error{At: completion(op), Err: err}
+			err = &histories.Error{At: op.End(), Err: err}
 		}
 		return sequential.Get(), result, err
 	case "delete":

@@ -94,9 +94,9 @@ func unwrap(op *histories.Operation) error {
 	case !invoked && (op.Input != histories.Nil || !isRead):
 		return op.At.Errorf(notPair, op.Input)
 	case !completed && op.Outcome == histories.OK && (isRead || op.F == "txn"):
-		return completion(op).Errorf(notPair, op.Output)
+		return op.End().Errorf(notPair, op.Output)
 	case invoked && completed && again != key:
-		return completion(op).Errorf("the operation completes on key %.40s, but was invoked on key %.40s on line %d", again, key, op.At.Line)
+		return op.End().Errorf("the operation completes on key %.40s, but was invoked on key %.40s on line %d", again, key, op.At.Line)
 	case !invoked:
 		key = again
 	case !completed:

@@ -111,8 +111,3 @@ func keysOnSeveralClocks(history *histories.History) []histories.Value {
 	slices.Sort(mixed)
 	return slices.Compact(mixed)
 }
-
-// completion is where an operation's result was recorded.
-func completion(op *histories.Operation) histories.Position {
-	return histories.Position{File: op.At.File, Line: op.EndLine}
-}

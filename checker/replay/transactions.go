@@ -57,7 +57,7 @@ func decodeTransaction(op *histories.Operation) (sequential.Transaction, sequent
 		err = fmt.Errorf("the transaction is not the one invoked on line %d", op.At.Line)
 	}
 	if err != nil {
-		return nil, sequential.Reads{}, &histories.Error{At: completion(op), Err: err}
+		return nil, sequential.Reads{}, &histories.Error{At: op.End(), Err: err}
 	}
 	return asked, sequential.ReadsOf(reads...), nil
 }

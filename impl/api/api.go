@@ -54,11 +54,19 @@ func (m Member) IsMaster() bool { return m.Group == Masters }
 
 var validHost = regexp.MustCompile(`^[\w.:%-]{0,253}$`)
 
+// SplitAddress returns the two parts of an address at which a member can be reached.
+func SplitAddress(address string) (host, port string, err error) {
+	host, port, err = net.SplitHostPort(address)
+	if number, badPort := strconv.ParseUint(port, 10, 16); err != nil || badPort != nil || number == 0 || !validHost.MatchString(host) {
+		return "", "", fmt.Errorf("an address must be HOST:PORT, not %.80q", address)
+	}
+	return host, port, nil
+}
+
 // CheckAddress returns an error unless the member's address is a host and a port.
 func (m Member) CheckAddress() error {
-	host, digits, err := net.SplitHostPort(m.Address)
-	if port, badPort := strconv.ParseUint(digits, 10, 16); err != nil || badPort != nil || port == 0 || !validHost.MatchString(host) {
-		return fmt.Errorf("the address of %s must be HOST:PORT, not %.80q", m.Name, m.Address)
+	if _, _, err := SplitAddress(m.Address); err != nil {
+		return fmt.Errorf("%s: %w", m.Name, err)
 	}
 	return nil
 }

@@ -23,6 +23,6 @@ func ExampleMember_CheckAddress() {
 	// Output:
 	// <nil>
 	// <nil>
-	// the address of n1 must be HOST:PORT, not "db1.internal"
-	// the address of n1 must be HOST:PORT, not "db1:http"
+	// n1: an address must be HOST:PORT, not "db1.internal"
+	// n1: an address must be HOST:PORT, not "db1:http"
 }

@@ -96,9 +96,5 @@ const (
 )
 
 func (k Kind) String() string {
-	names := [...]string{"Ask", "Target", "Pull", "Transfer", "Lacking", "Busy"}
-	if k == 0 || int(k) > len(names) {
-		return "unknown"
-	}
-	return names[k-1]
+	return core.Word(k, "invalid", "Ask", "Target", "Pull", "Transfer", "Lacking", "Busy")
 }

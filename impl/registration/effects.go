@@ -96,4 +96,4 @@ const (
 	Silence              // the masters have not been heard for too long
 )
 
-func (t Timer) String() string { return word(t, "resend", "silence") }
+func (t Timer) String() string { return core.Word(t, "resend", "silence") }

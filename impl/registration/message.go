@@ -1,5 +1,7 @@
 package registration
 
+import "github.com/handoff-protocols/handoff/impl/core"
+
 // Message goes between a node and the masters' leader. Nobody changes a message, or the bytes in it,
 // once it is made.
 type Message struct {
@@ -37,7 +39,7 @@ const (
 )
 
 func (k Kind) String() string {
-	return word(k, "invalid", "Hello", "Report", "Heartbeat", "Update", "Welcome", "View", "Launch", "Cancel", "Ack")
+	return core.Word(k, "invalid", "Hello", "Report", "Heartbeat", "Update", "Welcome", "View", "Launch", "Cancel", "Ack")
 }
 
 // wellFormed reports whether a node could have made the message.

@@ -96,11 +96,4 @@ const (
 	Removed                 // for ever
 )
 
-func (s Standing) String() string { return word(s, "unknown", "ready", "silent", "removed") }
-
-func word[E ~uint8](value E, words ...string) string {
-	if int(value) >= len(words) {
-		return "invalid"
-	}
-	return words[value]
-}
+func (s Standing) String() string { return core.Word(s, "unknown", "ready", "silent", "removed") }

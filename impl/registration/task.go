@@ -1,6 +1,10 @@
 package registration
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/handoff-protocols/handoff/impl/core"
+)
 
 // TaskID names a task. The client chooses it, so submitting twice makes one task.
 type TaskID string
@@ -51,7 +55,7 @@ const (
 )
 
 func (s Status) String() string {
-	return word(s, "absent", "queued", "launching", "running", "unreachable", "finished", "failed", "cancelled", "interrupted", "refused", "gone")
+	return core.Word(s, "absent", "queued", "launching", "running", "unreachable", "finished", "failed", "cancelled", "interrupted", "refused", "gone")
 }
 
 // Final reports whether the status will never change.

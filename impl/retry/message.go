@@ -1,6 +1,10 @@
 package retry
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/handoff-protocols/handoff/impl/core"
+)
 
 // ClientID names one run of a client. It must never be used again, and has at most [MaxClientID] bytes.
 type ClientID string
@@ -39,7 +43,7 @@ const (
 )
 
 func (k Kind) String() string {
-	return name(k, "mutation", "read", "export", "lookup", "open", "locate", "sweep")
+	return core.Word(k, "invalid", "mutation", "read", "export", "lookup", "open", "locate", "sweep")
 }
 
 // Writes reports whether a request of this kind goes through the log.
@@ -93,7 +97,7 @@ const (
 )
 
 func (s Status) String() string {
-	return name(s, "done", "refused", "denied", "expired", "not the leader", "not the owner", "not ready", "no answer")
+	return core.Word(s, "invalid", "done", "refused", "denied", "expired", "not the leader", "not the owner", "not ready", "no answer")
 }
 
 // Outcome is what a caller is told.
@@ -106,12 +110,4 @@ const (
 	Unknown                       // it may have taken effect, and may yet
 )
 
-func (o Outcome) String() string { return name(o, "applied", "not applied", "unknown") }
-
-// name returns the name of a value of an enumeration that starts at 1.
-func name[E ~uint8](value E, names ...string) string {
-	if value == 0 || int(value) > len(names) {
-		return "invalid"
-	}
-	return names[value-1]
-}
+func (o Outcome) String() string { return core.Word(o, "invalid", "applied", "not applied", "unknown") }

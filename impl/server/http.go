@@ -1,10 +1,8 @@
 package server
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"net"
 	"net/http"
 	"time"
 
@@ -12,6 +10,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"golang.org/x/net/netutil"
+
+	"github.com/handoff-protocols/handoff/impl/internal/transport"
 )
 
 const (
@@ -24,13 +24,9 @@ func (m *Member) serveHTTP(address string) (string, error) {
 	if address == "" {
 		return "", nil
 	}
-	host, port, err := net.SplitHostPort(address)
+	listener, err := transport.Listen(address)
 	if err != nil {
 		return "", fmt.Errorf("the address for HTTP: %w", err)
-	}
-	listener, err := net.Listen("tcp", net.JoinHostPort(cmp.Or(host, "127.0.0.1"), port))
-	if err != nil {
-		return "", err
 	}
 	m.loop.metrics = newMetrics(m)
 	registry := prometheus.NewRegistry()

@@ -31,7 +31,7 @@ func (t turn) commit(m Message) {
 		t.committed("Delete", epoch(m.Move), to(self))
 		t.erase(Absent, t.Move)
 	}
-	if !t.Phase.isSource() {
+	if !t.Phase.IsSource() {
 		t.stream = nil
 	}
 	if t.group.leading {

@@ -71,8 +71,12 @@ func (p Phase) String() string {
 	return [...]string{"absent", "refused", "receiving", "pending", "serving", "sending", "fenced"}[p]
 }
 
-func (p Phase) serves() bool        { return p == Serving || p == Sending }
-func (p Phase) isSource() bool      { return p == Sending || p == Fenced }
+// Serves reports whether the group answers requests for the shard.
+func (p Phase) Serves() bool { return p == Serving || p == Sending }
+
+// IsSource reports whether the group is giving the shard away.
+func (p Phase) IsSource() bool { return p == Sending || p == Fenced }
+
 func (p Phase) isDestination() bool { return p == Receiving || p == Pending }
 
 // maybeSpare says that the copy is of no use if the masters have ended its move.

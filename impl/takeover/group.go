@@ -41,7 +41,7 @@ func (g *Group) Lead(fx *Effects) {
 	g.leading = true
 	for _, id := range slices.Sorted(maps.Keys(g.shards)) {
 		t := g.turn(id, fx)
-		if t.Phase.isSource() {
+		if t.Phase.IsSource() {
 			t.local("ChangeLeader", t.self())
 			t.startStream()
 		}
@@ -136,9 +136,9 @@ func (t turn) wants(m Message) bool {
 		if amSource {
 			return isNew && t.Phase == Serving || isCurrent && t.Phase == Sending
 		}
-		return isNew && !t.Phase.serves() || isCurrent && t.Phase.isDestination()
+		return isNew && !t.Phase.Serves() || isCurrent && t.Phase.isDestination()
 	case Stream:
-		return isNew && !t.Phase.serves() || isCurrent && t.Phase.isDestination() && t.Held.before(m.Batch.To)
+		return isNew && !t.Phase.Serves() || isCurrent && t.Phase.isDestination() && t.Held.before(m.Batch.To)
 	case Pend:
 		return isCurrent && t.Phase == Receiving && t.Held.Copied
 	case Fence:
@@ -146,7 +146,7 @@ func (t turn) wants(m Message) bool {
 	case Activate:
 		return isCurrent && t.Phase == Pending && t.Held.Sequence == m.Sequence
 	case Refusal:
-		return isCurrent && t.Phase.isSource()
+		return isCurrent && t.Phase.IsSource()
 	case Discard:
 		return m.Move.Epoch >= t.Move.Epoch && t.Phase.maybeSpare()
 	default:
@@ -184,7 +184,7 @@ func (t turn) send(receiver core.GroupID, m Message) {
 
 // setTimer keeps the timer running while the group has a part in an open move.
 func (t turn) setTimer() {
-	if t.Phase.isSource() || t.Phase.isDestination() {
+	if t.Phase.IsSource() || t.Phase.isDestination() {
 		t.fx.SetTimer(t.name, t.backoff.Next(t.group.config.Resend))
 	} else {
 		t.fx.StopTimer(t.name)

@@ -36,11 +36,7 @@ const (
 )
 
 func (k Kind) String() string {
-	names := [...]string{"Assign", "Order", "Cancel", "Discard", "Claim", "Query", "Stream", "Progress", "Pend", "Fence", "Activate", "Refusal"}
-	if k == 0 || int(k) > len(names) {
-		return "unknown"
-	}
-	return names[k-1]
+	return core.Word(k, "invalid", "Assign", "Order", "Cancel", "Discard", "Claim", "Query", "Stream", "Progress", "Pend", "Fence", "Activate", "Refusal")
 }
 
 // Item is a key with its value, or its removal.

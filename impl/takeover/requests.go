@@ -32,7 +32,7 @@ func (g *Group) AdmitWrite(id ShardID, fx *Effects) Admission {
 // and stores nothing, if the group stopped serving the shard earlier in the log.
 func (g *Group) ApplyWrite(id ShardID, items []Item, fx *Effects) bool {
 	t := g.turn(id, fx)
-	if !t.Phase.serves() {
+	if !t.Phase.Serves() {
 		t.committed("RejectWrite", t.self())
 		return false
 	}
@@ -55,7 +55,7 @@ func (g *Group) AdmitRead(id ShardID, fx *Effects) Admission {
 // once it has applied every entry that the quorum had committed.
 func (g *Group) FinishRead(id ShardID, fx *Effects) bool {
 	t := g.turn(id, fx)
-	if !t.Phase.serves() {
+	if !t.Phase.Serves() {
 		return false
 	}
 	t.local("Read", t.self(), sequence(t.Held.Sequence))
@@ -68,7 +68,7 @@ func (t turn) readAdmission() Admission {
 		return NotLeader
 	case t.Phase == Pending:
 		return Wait
-	case !t.Phase.serves():
+	case !t.Phase.Serves():
 		return NotOwner
 	default:
 		return Admitted

@@ -76,7 +76,7 @@ func (m *Master) strike(name string) {
 			}
 		}
 	})
-	_ = m.register(registration.Command{Op: registration.RemoveNode, Node: nodeID(name)}) // it may never have registered
+	_ = m.register(registration.Command{Op: registration.RemoveNode, Node: wire.Registrant(name)}) // it may never have registered
 }
 
 func (m *Master) drain(order *wire.Drain) error {

@@ -99,7 +99,7 @@ func (m *Master) receiveRegistration(from member.Peer, frame wire.Frame) error {
 	if err != nil {
 		return err
 	}
-	if message.Node != nodeID(from.Identity.Name) {
+	if message.Node != wire.Registrant(from.Identity.Name) {
 		return member.ErrForbidden
 	}
 	if m.listed(from).Removed && m.registry.core.Node(message.Node.Name).Standing != registration.Removed {
@@ -109,8 +109,6 @@ func (m *Master) receiveRegistration(from member.Peer, frame wire.Frame) error {
 	m.withRegistry(func(fx *registration.MasterEffects) { m.registry.core.Receive(message, fx) })
 	return nil
 }
-
-func nodeID(name string) registration.NodeID { return registration.NodeID{Name: name, Incarnation: 1} }
 
 func (m *Master) disconnect(name string) {
 	if latest, connected := m.registry.sessions[name]; connected {

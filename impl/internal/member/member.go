@@ -306,7 +306,7 @@ func (m *stateMachine) Follow() {
 
 func (m *stateMachine) ReadReady(token uint64) { m.role.ReadReady(token) }
 func (m *stateMachine) Restored()              { m.role.Load() }
-func (m *stateMachine) MembersChanged()        { m.nextReport = m.Now }
+func (m *stateMachine) MembersChanged()        { (*Base)(m).ReportSoon() }
 
 // TransferTime is how long a schema that has been queued for a peer counts against the cap on
 // transfers. A few changes take next to none, or a node could not keep up with new tables.

@@ -143,7 +143,7 @@ func (n *Node) applyTakeover(entry wire.Frame) error {
 
 // watch has the sessions of a shard expire, if the group serves it.
 func (n *Node) watch(id takeover.ShardID) {
-	if phase := n.shards.core.Record(id).Phase; phase == takeover.Serving || phase == takeover.Sending {
+	if n.shards.core.Record(id).Phase.Serves() {
 		n.WithRetry(func(fx *retry.ServerEffects) { n.Retry.Watch(id, fx) })
 	}
 }
@@ -228,7 +228,7 @@ func (n *Node) loadMutations(load takeover.Load, fx *takeover.Effects) (size int
 func (n *Node) progress() (moves []wire.Progress) {
 	for _, id := range slices.Sorted(maps.Keys(n.shards.sent)) {
 		progress := n.shards.sent[id]
-		if progress.Phase = n.shards.core.Record(id).Phase; progress.Phase == takeover.Sending || progress.Phase == takeover.Fenced {
+		if progress.Phase = n.shards.core.Record(id).Phase; progress.Phase.IsSource() {
 			moves = append(moves, progress)
 		} else {
 			delete(n.shards.sent, id)

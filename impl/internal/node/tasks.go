@@ -42,8 +42,7 @@ func (n *Node) startTasks(config Config) {
 	}
 	session, _ := member.Get[uint64](&n.Base, sessionKey)
 	stored := registration.Stored{Session: session, Records: member.All[registration.Record](&n.Base, slotsPrefix)}
-	// A name stands for one store, so a node has one incarnation.
-	t.core = registration.NewNode(registration.NodeID{Name: n.Self.Name, Incarnation: 1}, settings, stored)
+	t.core = registration.NewNode(wire.Registrant(n.Self.Name), settings, stored)
 	t.runner, t.fx.Recording = config.Runner, n.Recording()
 	t.stored, _ = member.Get[storedSteps](&n.Base, lastStepsKey)
 	n.RecordStored(t.stored.Number, t.stored.Steps)

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"regexp"
 	"strings"
 	"time"
 
@@ -13,6 +12,8 @@ import (
 	"google.golang.org/grpc/metadata"
 	grpcpeer "google.golang.org/grpc/peer"
 	"google.golang.org/grpc/status"
+
+	"github.com/handoff-protocols/handoff/impl/api"
 )
 
 // An acceptor is the listening side of an endpoint. Members and clients go to
@@ -101,7 +102,7 @@ func (a *acceptor) runCaller(s *socket, st stream) {
 	l := a.newLink("", s, st, newOutbox(a.limits.ClientQueue))
 	l.out.pool = a.replies
 	l.peer.Name = fmt.Sprintf("%s#%s-%d", s.holder.Identity.Name, a.instance, l.peer.Conn)
-	_ = a.run(l) // the handler has been told the cause
+	a.run(l)
 }
 
 func (a *acceptor) runMember(s *socket, st stream, address string) {
@@ -109,9 +110,8 @@ func (a *acceptor) runMember(s *socket, st stream, address string) {
 	r := a.routeTo(name)
 	r.setAddress(address)
 	r.hurry.raise()
-	if cause := a.run(a.newLink(name, s, st, newOutbox(0))); !errors.Is(cause, ErrDisconnected) {
-		r.probe()
-	}
+	a.run(a.newLink(name, s, st, newOutbox(0)))
+	r.probe()
 }
 
 func (a *acceptor) admit(s *socket) error {
@@ -147,7 +147,7 @@ func announcedAddress(st grpc.ServerStream, s *socket) (string, error) {
 	if announced == "" || !s.holder.Identity.Role.IsMember() {
 		return "", nil
 	}
-	host, port, err := splitAddress(announced)
+	host, port, err := api.SplitAddress(announced)
 	if err != nil {
 		return "", status.Error(codes.InvalidArgument, err.Error())
 	}
@@ -155,13 +155,4 @@ func announcedAddress(st grpc.ServerStream, s *socket) (string, error) {
 		host, _, _ = net.SplitHostPort(s.RemoteAddr().String())
 	}
 	return net.JoinHostPort(host, port), nil
-}
-
-var validAddress = regexp.MustCompile(`^[\w.:%\[\]-]{0,255}:\d{1,5}$`)
-
-func splitAddress(address string) (host, port string, err error) {
-	if !validAddress.MatchString(address) {
-		return "", "", fmt.Errorf("invalid address %.80q: use host:port", address)
-	}
-	return net.SplitHostPort(address)
 }

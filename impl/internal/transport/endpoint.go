@@ -14,6 +14,7 @@ import (
 
 	"golang.org/x/time/rate"
 
+	"github.com/handoff-protocols/handoff/impl/api"
 	"github.com/handoff-protocols/handoff/impl/credentials"
 )
 
@@ -83,21 +84,23 @@ func (c Config) listen() (net.Listener, error) {
 	if c.Credential == nil {
 		return nil, errors.New("an endpoint needs a credential")
 	}
-	if c.Listener == nil && c.Listen == "" {
+	if c.Listen == "" {
 		return nil, nil
 	}
 	if id := c.Credential.Identity(); !id.Role.IsMember() {
 		return nil, fmt.Errorf("%v cannot listen: that takes a master's or a node's credential", id)
 	}
 	if c.Advertise != "" {
-		if _, _, err := splitAddress(c.Advertise); err != nil {
+		if _, _, err := api.SplitAddress(c.Advertise); err != nil {
 			return nil, err
 		}
 	}
-	if c.Listener != nil {
-		return c.Listener, nil
-	}
-	host, port, err := net.SplitHostPort(c.Listen)
+	return Listen(c.Listen)
+}
+
+// Listen listens at host:port, which is on loopback if it has no host.
+func Listen(address string) (net.Listener, error) {
+	host, port, err := net.SplitHostPort(address)
 	if err != nil {
 		return nil, fmt.Errorf("listening: %w", err)
 	}
@@ -117,9 +120,6 @@ func (e *Endpoint) Start(handle func(Event)) {
 		e.spawn(e.serve)
 	}
 }
-
-// Addr returns the address that the endpoint announces, or "" if it does not listen.
-func (e *Endpoint) Addr() string { return e.advertised }
 
 // Send queues a copy of frame and dials if need be. It never blocks. It returns
 // false if the name is unknown, the peer's queue is full, the frame is too
@@ -159,39 +159,6 @@ func (e *Endpoint) Learn(name, address string) {
 	e.mu.Unlock()
 	if r != nil {
 		r.setAddress(address)
-	}
-}
-
-// Address returns the address known for a member, or "".
-func (e *Endpoint) Address(name string) string {
-	if r := e.knownRoute(name); r != nil {
-		return r.currentAddress()
-	}
-	e.mu.RLock()
-	defer e.mu.RUnlock()
-	return e.unused[name]
-}
-
-// Forget disconnects a member and takes it out of the address book.
-func (e *Endpoint) Forget(name string) {
-	e.Learn(name, "")
-	e.Disconnect(name)
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	delete(e.routes, name)
-	delete(e.unused, name)
-}
-
-// Disconnect closes a peer's connections and drops what is queued for it. Either
-// side may dial again.
-func (e *Endpoint) Disconnect(name string) {
-	if r := e.knownRoute(name); r != nil {
-		e.discard(r.out)
-	}
-	for _, l := range e.openLinks() {
-		if l.peer.Name == name {
-			l.close(ErrDisconnected)
-		}
 	}
 }
 
@@ -247,12 +214,6 @@ func (e *Endpoint) warn(message string, args ...any) {
 }
 
 func (e *Endpoint) discard(out *outbox) { e.counters.dropped.Add(uint64(out.clear())) }
-
-func (e *Endpoint) knownRoute(name string) *route {
-	e.mu.RLock()
-	defer e.mu.RUnlock()
-	return e.routes[name]
-}
 
 func (e *Endpoint) routeTo(name string) *route {
 	e.mu.Lock()

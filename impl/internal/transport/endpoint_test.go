@@ -51,7 +51,8 @@ func TestWildcardAnnouncementMeansTheDialingHost(t *testing.T) {
 	master := start(t, m1)
 	listener := must(net.Listen("tcp", "127.0.0.1:0"))
 	_, port, _ := net.SplitHostPort(listener.Addr().String())
-	launch(t, Config{Credential: issue(n1), Listener: listener, Advertise: "[::]:" + port}).reach(master)
+	listener.Close()
+	launch(t, Config{Credential: issue(n1), Listen: listener.Addr().String(), Advertise: "[::]:" + port}).reach(master)
 	if got := master.Address("n1"); got != listener.Addr().String() {
 		t.Errorf("got %s", got)
 	}
@@ -118,22 +119,6 @@ func TestANewAddressEndsTheDialToTheOld(t *testing.T) {
 	client.Learn("m1", master.Addr())
 	if got := master.await(Received).Frames[0]; string(got) != "kept" {
 		t.Errorf("got %q", got)
-	}
-}
-
-func TestDisconnect(t *testing.T) {
-	master, client := start(t, m1), start(t, app)
-	first := client.reach(master)
-	master.Disconnect(first.Name)
-	master.expect(Closed, ErrDisconnected)
-	client.await(Closed)
-	if second := client.reach(master); second.Conn == first.Conn {
-		t.Error("the connection survived")
-	}
-	client.Forget("m1")
-	client.expect(Closed, ErrDisconnected)
-	if client.Send("m1", nil) {
-		t.Error("sent to a forgotten member")
 	}
 }
 

@@ -161,3 +161,22 @@ func (c cabled) Close() error {
 	}
 	return c.Conn.Close()
 }
+
+// Addr returns the address that the endpoint announces, or "" if it does not listen.
+func (e *Endpoint) Addr() string { return e.advertised }
+
+// Address returns the address known for a member, or "".
+func (e *Endpoint) Address(name string) string {
+	if r := e.knownRoute(name); r != nil {
+		return r.currentAddress()
+	}
+	e.mu.RLock()
+	defer e.mu.RUnlock()
+	return e.unused[name]
+}
+
+func (e *Endpoint) knownRoute(name string) *route {
+	e.mu.RLock()
+	defer e.mu.RUnlock()
+	return e.routes[name]
+}

@@ -2,9 +2,9 @@ package transport
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
+	"net"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -50,10 +50,10 @@ func (l *link) close(cause error) {
 	l.socket.Close()
 }
 
-// run carries frames both ways until the link ends, and returns why it did.
-func (e *Endpoint) run(l *link) error {
+// run carries frames both ways until the link ends.
+func (e *Endpoint) run(l *link) {
 	e.track(l)
-	defer context.AfterFunc(e.ctx, func() { l.close(ErrDisconnected) })()
+	defer context.AfterFunc(e.ctx, func() { l.close(net.ErrClosed) })()
 	if e.Credential() != l.socket.verifier {
 		e.reverify(l) // a reload overtook the handshake
 	}
@@ -63,13 +63,8 @@ func (e *Endpoint) run(l *link) error {
 	l.end(e.read(l))
 	writer.Wait()
 	e.untrack(l)
-	cause := context.Cause(l.ctx)
-	// After Disconnect, a member's queue holds only what was sent since.
-	if l.isCaller() || !errors.Is(cause, ErrDisconnected) {
-		e.discard(l.out)
-	}
-	e.emit(Event{Kind: Closed, Peer: l.peer, Err: cause})
-	return cause
+	e.discard(l.out)
+	e.emit(Event{Kind: Closed, Peer: l.peer, Err: context.Cause(l.ctx)})
 }
 
 func (e *Endpoint) read(l *link) error {
@@ -97,7 +92,7 @@ func (e *Endpoint) write(l *link) {
 	var batch outgoing
 	for l.ctx.Err() == nil {
 		if batch = l.out.pop(); batch.frames > 0 {
-			e.counters.sent.count(batch.frames, len(*batch.data))
+			e.counters.bytesSent.Add(uint64(len(*batch.data)))
 		} else {
 			select {
 			case <-l.keepalive:

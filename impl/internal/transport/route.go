@@ -175,27 +175,20 @@ func (r *route) greet(raw net.Conn) (*link, *grpc.ClientConn, error) {
 	if err != nil {
 		return nil, client, err
 	}
-	l := r.newLink(r.name, s, st, r.out)
-	l.peer.Dialed = true
-	return l, client, nil
+	return r.newLink(r.name, s, st, r.out), client, nil
 }
 
 func (r *route) carry(l *link, client *grpc.ClientConn) {
 	r.backoff.Reset()
-	cause := r.run(l)
+	r.run(l)
 	l.socket.Close()
 	client.Close()
-	if errors.Is(cause, ErrDisconnected) {
-		r.stopProbing()
-		return
-	}
 	r.probe()
 	r.pause(r.breaks.Reserve().Delay())
 }
 
 func (r *route) fail(cause error) {
 	r.discard(r.out)
-	r.counters.dialsFailed.Add(1)
 	if errors.Is(cause, ErrRefused) || errors.Is(cause, ErrRejected) {
 		r.stopProbing()
 	}

@@ -35,8 +35,6 @@ type Config struct {
 	// Listen is where a member listens, as host:port. Without a host (":7000")
 	// it is loopback; port 0 picks a free one. If empty, nothing listens.
 	Listen string
-	// Listener is used instead of Listen. Once New succeeds, the endpoint owns it.
-	Listener net.Listener
 	// Advertise is the address announced to peers. The default is the
 	// listener's; for a wildcard host, peers take the one they were dialed from.
 	Advertise string
@@ -85,7 +83,6 @@ type Peer struct {
 	Name               string
 	credentials.Holder        // its Identity and Expiry
 	Conn               uint64 // numbers this endpoint's connections, from 1
-	Dialed             bool   // whether this endpoint dialed
 }
 
 // A Kind says what an [Event] reports.
@@ -130,9 +127,8 @@ var (
 
 // Causes of [Closed] that are this endpoint's decision, besides [ErrRejected].
 var (
-	ErrDisconnected = errors.New("disconnected on request")
-	ErrSilent       = errors.New("the peer fell silent")
-	ErrNotReading   = errors.New("the client does not read its replies")
+	ErrSilent     = errors.New("the peer fell silent")
+	ErrNotReading = errors.New("the client does not read its replies")
 )
 
 func maxFrameFrom(role credentials.Role) int {

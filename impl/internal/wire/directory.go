@@ -6,6 +6,7 @@ import (
 
 	"github.com/handoff-protocols/handoff/impl/api"
 	"github.com/handoff-protocols/handoff/impl/bootstrap"
+	"github.com/handoff-protocols/handoff/impl/registration"
 	"github.com/handoff-protocols/handoff/impl/takeover"
 )
 
@@ -98,4 +99,9 @@ type Tidings struct {
 type Peer struct {
 	Name  string
 	Alive bool
+}
+
+// Registrant returns a node as registration knows it. A name stands for one store, so it has one incarnation.
+func Registrant(name string) registration.NodeID {
+	return registration.NodeID{Name: name, Incarnation: 1}
 }

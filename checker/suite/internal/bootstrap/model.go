@@ -42,8 +42,7 @@ func decode(op *histories.Operation) (in sequential.TableInput, out sequential.T
 	version, isNumber := first.Int()
 	out, fits := decodeAnswer(in.Op, second)
 	if !isNumber || version < 0 || !fits {
-		at := histories.Position{File: op.At.File, Line: op.EndLine}
-		return in, out, at.Errorf("%s cannot end with %.80s: a change ends with [version true] or [version false], "+
+		return in, out, op.End().Errorf("%s cannot end with %.80s: a change ends with [version true] or [version false], "+
 			"and a describe with [version definition] or [version nil]", op.F, op.Output)
 	}
 	in.Version = uint64(version)

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/handoff-protocols/handoff/checker/suite/internal/rig"
+	takeoverrig "github.com/handoff-protocols/handoff/checker/suite/internal/takeover"
 	"github.com/handoff-protocols/handoff/checker/world"
 	impl "github.com/handoff-protocols/handoff/impl/retry"
 	"github.com/handoff-protocols/handoff/impl/takeover"
@@ -107,11 +108,7 @@ func (g *group) commit(e entry, out *out) {
 }
 
 func (g *group) write(items []takeover.Item) bool {
-	for _, item := range items {
-		if g.items[item.Key] = string(item.Value); item.Deleted {
-			delete(g.items, item.Key)
-		}
-	}
+	takeoverrig.Change(g.items, items)
 	return true
 }
 

@@ -82,7 +82,7 @@ func (scripted) check(g *Group, out *out) {
 	case serves(shard):
 		want := map[string]string{}
 		for range shard.record.Held.Sequence {
-			change(want, nextWrite{}.run(want))
+			Change(want, nextWrite{}.run(want))
 		}
 		if !maps.Equal(shard.items, want) {
 			out.Break(itemsAreRight, "%s serves %v after %d writes, which left %v", g.id, shard.items, shard.record.Held.Sequence, want)

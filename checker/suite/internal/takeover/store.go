@@ -28,14 +28,15 @@ func (s store) update(u impl.Update) {
 	if u.EraseLog {
 		shard.log = nil
 	}
-	change(shard.items, u.Items)
+	Change(shard.items, u.Items)
 	if u.Log {
 		shard.log = append(shard.log, impl.Mutation{Sequence: u.Record.Held.Sequence, Items: u.Items})
 	}
 	shard.record = u.Record
 }
 
-func change(items map[string]string, changes []impl.Item) {
+// Change sets and deletes items.
+func Change(items map[string]string, changes []impl.Item) {
 	for _, item := range changes {
 		if items[item.Key] = string(item.Value); item.Deleted {
 			delete(items, item.Key)
