@@ -8,14 +8,12 @@ package member
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"log/slog"
 	"math/rand/v2"
 	"time"
 
 	"github.com/handoff-protocols/handoff/histories"
 	"github.com/handoff-protocols/handoff/impl/api"
-	"github.com/handoff-protocols/handoff/impl/bootstrap"
 	"github.com/handoff-protocols/handoff/impl/credentials"
 	"github.com/handoff-protocols/handoff/impl/folder"
 	"github.com/handoff-protocols/handoff/impl/internal/replica"
@@ -100,14 +98,6 @@ type Base struct {
 	frame  []byte // room for one frame or stored item
 	err    error
 }
-
-type outgoing struct {
-	to    string
-	frame wire.Frame
-}
-
-// keptBodies is the most room that an empty outbox keeps.
-const keptBodies = 4 << 20
 
 const startsKey = LocalPrefix + "starts"
 
@@ -219,100 +209,4 @@ func (b *Base) Flush() error {
 // Deadline returns when the next turn is due, if no input comes first.
 func (b *Base) Deadline() time.Duration {
 	return min(b.Replica.Deadline(), b.retryTimers.Deadline(), b.nextReport, b.role.Deadline())
-}
-
-// Send sends a message at the end of the turn, once the steps that led to it are recorded.
-func Send[M any](b *Base, to string, kind wire.Kind, message M) {
-	start := len(b.bodies)
-	b.bodies = wire.AppendTo(b.bodies, message)
-	b.outbox = append(b.outbox, outgoing{to, wire.Frame{Kind: kind, Body: b.bodies[start:]}})
-}
-
-// Propose puts an entry in the log, unless the log is full or the member does not lead.
-func Propose[E any](b *Base, kind wire.Kind, entry E) error {
-	b.frame = wire.AppendTo(wire.Frame{Kind: kind}.Append(b.frame[:0]), entry)
-	return b.Replica.Propose(b.frame)
-}
-
-// sendRaft sends what is waiting too, so that answers do not wait for the next write to disk.
-func (b *Base) sendRaft(to string, message []byte) {
-	b.outbox = append(b.outbox, outgoing{to, wire.Frame{Kind: wire.RaftKind, Body: message}})
-	b.sendOutbox()
-}
-
-func (b *Base) sendOutbox() {
-	b.writeLocalSteps()
-	if b.Fail(b.Store.Err()); b.err == nil {
-		for _, out := range b.outbox {
-			out.frame.Clock = b.clock()
-			b.frame = out.frame.Append(b.frame[:0])
-			b.Net.Send(out.to, b.frame)
-		}
-	}
-	clear(b.outbox)
-	if b.outbox, b.bodies = b.outbox[:0], b.bodies[:0]; cap(b.bodies) > keptBodies {
-		b.bodies = nil
-	}
-}
-
-// guardedStore commits nothing after a failure, so that an entry which was not applied or recorded
-// in full is applied again at the next start. It records the steps so far first, since a crash may
-// leave what they led to in the store.
-type guardedStore struct {
-	storage.Store
-	base *Base
-}
-
-func (s guardedStore) Commit(sync bool) error {
-	if s.base.writeLocalSteps(); s.base.err != nil {
-		return s.base.err
-	}
-	return s.Store.Commit(sync)
-}
-
-// stateMachine is the base as its replica sees it.
-type stateMachine Base
-
-func (m *stateMachine) Apply(index uint64, data []byte) {
-	b := (*Base)(m)
-	b.writeLocalSteps()
-	entry, err := wire.ParseFrame(data)
-	if err == nil {
-		err = b.role.Apply(entry)
-	}
-	if err != nil {
-		b.Fail(fmt.Errorf("entry %d of the log cannot be applied: %w", index, cmp.Or(b.Store.Err(), err)))
-	}
-	b.writeCommittedSteps(index)
-}
-
-func (m *stateMachine) Lead() {
-	b := (*Base)(m)
-	b.Log.Info("leading", "term", b.Replica.Status().Term)
-	b.Leading, b.current = true, false
-	b.ReportSoon()
-	b.Retry.Lead()
-	b.role.Lead()
-}
-
-func (m *stateMachine) Follow() {
-	b := (*Base)(m)
-	b.Log.Info("no longer leading")
-	b.Leading = false
-	b.ReportSoon()
-	b.abandonRequests()
-	b.role.Follow()
-}
-
-func (m *stateMachine) ReadReady(token uint64) { m.role.ReadReady(token) }
-func (m *stateMachine) Restored()              { m.role.Load() }
-func (m *stateMachine) MembersChanged()        { (*Base)(m).ReportSoon() }
-
-// TransferTime is how long a schema that has been queued for a peer counts against the cap on
-// transfers. A few changes take next to none, or a node could not keep up with new tables.
-func TransferTime(update bootstrap.Update) time.Duration {
-	if update.From == 0 {
-		return 20 * time.Millisecond
-	}
-	return time.Duration(len(update.Changes)) * time.Microsecond
 }

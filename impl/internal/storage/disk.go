@@ -6,23 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"iter"
 	"log/slog"
 	"os"
 	"sync/atomic"
-	"time"
 
 	"github.com/cockroachdb/pebble/v2"
-	"github.com/cockroachdb/pebble/v2/bloom"
 	"github.com/cockroachdb/pebble/v2/vfs"
-)
-
-const (
-	memTableBytes = 16 << 20
-	// cacheBytes covers the memtables too, which Pebble charges to its cache.
-	cacheBytes = 128 << 20
-	// maxStall is how long one disk operation may take before the disk counts as failed.
-	maxStall = time.Minute
 )
 
 // Options say which folder to open, and for whom.
@@ -83,46 +72,6 @@ func (d *Disk) open() (err error) {
 	d.diskReader = diskReader{d.batch, d}
 	d.opened.Store(true)
 	return nil
-}
-
-// openPebble flushes, to start another log. A new store's first log is in Pebble's oldest format, in
-// which damage looks like the end of the log, and all that follows it is dropped in silence.
-func openPebble(path string, options *pebble.Options) (*pebble.DB, error) {
-	db, err := pebble.Open(path, options)
-	if err != nil {
-		return nil, err
-	}
-	if err := db.Flush(); err != nil {
-		return nil, errors.Join(err, db.Close())
-	}
-	return db, nil
-}
-
-func (d *Disk) pebbleOptions() *pebble.Options {
-	options := &pebble.Options{
-		FS:                 d.options.fs,
-		FormatMajorVersion: pebble.FormatValueSeparation,
-		CacheSize:          cacheBytes,
-		MemTableSize:       memTableBytes,
-		// Leave room for bursts, such as a snapshot, before writes stall.
-		MemTableStopWritesThreshold: 4,
-		L0StopWritesThreshold:       48,
-		// Keys are scattered, so each flush overlaps a whole level. Let eight gather before it is rewritten.
-		L0CompactionThreshold: 16,
-		// Free the space of a compacted log or a moved shard even if the store then falls idle.
-		FlushDelayDeleteRange: 10 * time.Second,
-		Logger:                pebbleLogger{d},
-		EventListener: &pebble.EventListener{
-			// Pebble would retry for ever, and stall writes meanwhile.
-			BackgroundError: d.alarm,
-			DataCorruption:  func(info pebble.DataCorruptionInfo) { d.fail(info.Details) },
-			DiskSlow:        d.slow,
-		},
-	}
-	options.Levels[0].FilterPolicy = bloom.FilterPolicy(10) // later levels inherit it
-	options.WithFSDefaults()                                // which times each write
-	options.FS = watchedFS{options.FS, d.checkWrite}
-	return options
 }
 
 // Get implements [Reader].
@@ -243,93 +192,10 @@ func (d *Disk) alarm(err error) {
 	}
 }
 
-func (d *Disk) slow(info pebble.DiskSlowInfo) {
-	d.options.Logger.Warn("the disk is slow", "file", info.Path, "waited", info.Duration)
-	if info.Duration > maxStall {
-		d.alarm(fmt.Errorf("the disk has not answered for %s", info.Duration.Round(time.Second)))
-	}
-}
-
-type diskReader struct {
-	source pebble.Reader
-	store  *Disk
-}
-
-// Get implements [Reader].
-func (r *diskReader) Get(key []byte) ([]byte, bool) {
-	if r.Err() != nil {
-		return nil, false
-	}
-	value, closer, err := r.source.Get(key)
-	if err != nil {
-		if !errors.Is(err, pebble.ErrNotFound) {
-			r.store.fail(err)
-		}
-		return nil, false
-	}
-	value = bytes.Clone(value)
-	r.store.fail(closer.Close())
-	return value, true
-}
-
-// Scan implements [Reader].
-func (r *diskReader) Scan(from, to []byte) iter.Seq2[[]byte, []byte] {
-	return func(yield func(key, value []byte) bool) {
-		if r.Err() != nil || to != nil && bytes.Compare(from, to) >= 0 {
-			return
-		}
-		if len(from) == 0 {
-			from = nil // under the race detector, Pebble panics on an empty bound
-		}
-		it, err := r.source.NewIter(&pebble.IterOptions{LowerBound: from, UpperBound: to})
-		if err != nil {
-			r.store.fail(err)
-			return
-		}
-		defer func() { r.store.fail(it.Close()) }()
-		for it.First(); it.Valid(); it.Next() {
-			value, err := it.ValueAndErr()
-			r.store.fail(err)
-			if err != nil || !yield(it.Key(), value) {
-				return
-			}
-		}
-	}
-}
-
-// Err implements [Reader].
-func (r *diskReader) Err() error { return r.store.Err() }
-
 // Err implements [Reader].
 func (d *Disk) Err() error {
 	if failure := d.failure.Load(); failure != nil {
 		return *failure
 	}
 	return nil
-}
-
-type diskView struct{ diskReader }
-
-func (v *diskView) Close() {
-	if v.source != nil && v.store.db != nil && !v.store.wedged.Load() {
-		v.store.fail(v.source.Close())
-	}
-	v.source = nil
-}
-
-// pebbleLogger passes Pebble's messages to slog.
-type pebbleLogger struct{ store *Disk }
-
-func (l pebbleLogger) Infof(format string, args ...any) {
-	l.store.options.Logger.Debug("pebble", "detail", fmt.Sprintf(format, args...))
-}
-
-func (l pebbleLogger) Errorf(format string, args ...any) {
-	l.store.options.Logger.Error("pebble", "detail", fmt.Sprintf(format, args...))
-}
-
-// Fatalf must not return.
-func (l pebbleLogger) Fatalf(format string, args ...any) {
-	l.store.alarm(fmt.Errorf(format, args...))
-	panic(l.store.Err())
 }
