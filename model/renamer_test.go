@@ -3,6 +3,7 @@ package model_test
 import (
 	"slices"
 	"testing"
+	"unsafe"
 
 	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
@@ -49,6 +50,9 @@ func TestRenamingKeepsHashesAndForetellsMarks(t *testing.T) {
 			renamings := rapid.Uint64Range(0, renamer.Renamings()-1)
 			from, successors := &clubs[len(clubs)/2], clubs
 
+			for i := range clubs {
+				(*[2]byte)(unsafe.Pointer(&clubs[i]))[1] = byte(i) // padding
+			}
 			renamer.Choose(renamings.Draw(t, "renaming"))
 			hashes, _ := renamer.AppendHashes(nil, from, successors)
 			if rapid.Bool().Draw(t, "choose again") {
