@@ -18,9 +18,10 @@ const DefaultWalkSteps = 1000
 // sample takes random walks. Each depends only on the seed and its own number, and the first that
 // fails is reported, so the result is the same for any number of workers.
 func (s *search[S]) sample() checker.Result {
-	var failed, done atomic.Int64
+	var begun, failed, done atomic.Int64
 	failed.Store(int64(s.options.Walks))
-	inRanges(len(s.workers), s.options.Walks, 1, func(worker, walk, _ int) bool {
+	inRanges(len(s.workers), s.options.Walks, 1, func(worker, _, _ int) bool {
+		walk := int(begun.Add(1)) - 1 // in order, so that none before a failure is left out
 		if !s.workers[worker].wander(walk, nil) {
 			for first := failed.Load(); int64(walk) < first && !failed.CompareAndSwap(first, int64(walk)); {
 				first = failed.Load()

@@ -83,12 +83,8 @@ func (s *search[S]) close() {
 func (s *search[S]) run() {
 	s.workers[0].start()
 	for level := s.sealLevel(); len(level) > 0; level = s.sealLevel() {
-		// Neighbours have many successors in common, which stay in the cache if one worker takes them all.
-		run := min(max(len(level)/len(s.workers)/32, 1), 64)
-		inRanges(len(s.workers), len(level), run, func(worker, from, to int) bool {
-			for i := from; i < to && !s.stopped(); i++ {
-				s.workers[worker].expandChunk(&level[i])
-			}
+		inRanges(len(s.workers), len(level), 1, func(worker, i, _ int) bool {
+			s.workers[worker].expandChunk(&level[i])
 			return !s.stopped()
 		})
 	}
