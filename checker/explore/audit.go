@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/handoff-protocols/handoff/checker"
-	"github.com/handoff-protocols/handoff/model"
 )
 
 // The search assumes that a spec is deterministic, and as symmetric as it says. The audit tests
@@ -102,14 +101,24 @@ func (w *worker[S]) isMirrored(state *S, start int) bool {
 	a.reset()
 	a.add(&a.twin)
 	a.prints = a.renamer.AppendMarks(a.prints, &a.twin, a.out.States())
-	a.got = a.digest(a.got, &a.twin, a.prints, a.rules)
+	a.sumUp(&a.twin)
 	return slices.Equal(a.got, a.want)
 }
 
 func (a *auditor[S]) compare(state *S) (culprit string) {
 	a.expand(state)
-	a.got = a.digest(a.got, state, a.prints, a.rules)
+	a.sumUp(state)
 	return a.culprit()
+}
+
+// sumUp makes the digest to compare. It tries the always rules too, which the original is known to keep.
+func (a *auditor[S]) sumUp(state *S) {
+	a.got = a.digest(a.got, state, a.prints, a.rules)
+	for _, rule := range a.rules.always {
+		if !rule.Holds(state) {
+			a.got[len(a.machine.Moves)+rule.number]++
+		}
+	}
 }
 
 // digest sums up the state that was last expanded, given a number for each of its steps that is zero
@@ -133,9 +142,9 @@ func (x *stepper[S]) digest(sums []uint64, state *S, prints []uint64, book *rule
 			sums[ways[breach.Successor].Move]++
 		}
 	}
-	for i := range rules {
-		if kind := rules[i].Kind; (kind == model.AlwaysRule || kind == model.SometimesRule) && rules[i].Holds(state) {
-			sums[moves+i]++
+	for _, rule := range book.sometimes {
+		if rule.Holds(state) {
+			sums[moves+rule.number]++
 		}
 	}
 	if x.isDone(state) {

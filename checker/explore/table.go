@@ -43,7 +43,7 @@ func (t *table) insertAll(prints []uint64, fresh []int) ([]int, slots) {
 		return fresh[:0], slots{}
 	}
 	s := t.slots
-	absent, count := s.notInBucket(prints, slices.Grow(fresh, len(prints))[:len(prints)]), 0
+	absent, count := s.notInBucket(prints, nonZero(prints, fresh)), 0
 	for _, i := range absent {
 		if absent[count] = i; s.insert(prints[i]) {
 			count++
@@ -54,13 +54,24 @@ func (t *table) insertAll(prints []uint64, fresh []int) ([]int, slots) {
 	return absent[:count], s
 }
 
-// notInBucket returns the positions of the fingerprints that are neither zero nor in their own
-// bucket. Most are there, and this finds them without a branch to mispredict.
+// nonZero returns the positions of the fingerprints that are not zero. Like notInBucket, it has no
+// branch to mispredict.
+func nonZero(prints []uint64, positions []int) []int {
+	positions, count := slices.Grow(positions[:0], len(prints))[:len(prints)], 0
+	for i, fp := range prints {
+		positions[count] = i
+		count += int((fp | -fp) >> 63)
+	}
+	return positions[:count]
+}
+
+// notInBucket keeps the positions of the fingerprints that are not in their own bucket. Most are there.
 func (s slots) notInBucket(prints []uint64, positions []int) []int {
 	count := 0
-	for i, fp := range prints {
+	for _, i := range positions {
+		fp := prints[i]
 		b := (*[bucketSlots]uint64)(s.prints[s.bucketOf(fp):])
-		nearest := min(fp, fp^atomic.LoadUint64(&b[0]), fp^atomic.LoadUint64(&b[1]),
+		nearest := min(fp^atomic.LoadUint64(&b[0]), fp^atomic.LoadUint64(&b[1]),
 			fp^atomic.LoadUint64(&b[2]), fp^atomic.LoadUint64(&b[3]))
 		positions[count] = i
 		count += int((nearest | -nearest) >> 63)
