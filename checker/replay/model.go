@@ -61,7 +61,7 @@ func run[S comparable, I any, O comparable](j job, model sequential.Model[S, I, 
 	report := linearize.Check(j.ctx, model, operations, j.limits)
 	if len(mixed) > 0 && report.Verdict != checker.Violation {
 		report.Verdict, report.Timeline = checker.Unknown, nil
-		report.Reason = fmt.Sprintf("key %.80s was timed by several clocks, which cannot be compared; record its clients on one host", mixed[0])
+		report.Reason = fmt.Sprintf("key %.80s was timed by several clocks, which cannot be compared; record its clients on one host, without a reboot", mixed[0])
 	}
 	return report, nil
 }

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
 	"testing"
 
@@ -30,6 +31,9 @@ func TestClustersOfEveryReleaseOpen(t *testing.T) {
 		t.Run(filepath.Base(archive), func(t *testing.T) {
 			c := newCluster(t)
 			c.unpack(archive)
+			if output, err := c.replay(); err != nil {
+				t.Fatalf("the old history: %v\n%s", err, output)
+			}
 			c.up()
 			c.script(
 				line{0, "table list", "empty\nusers\n"},
@@ -41,7 +45,13 @@ func TestClustersOfEveryReleaseOpen(t *testing.T) {
 			for i := range fixtureKeys {
 				c.script(line{0, fmt.Sprint("get users key", i), fmt.Sprintf("value%d, more\n", i)})
 			}
-			c.finish() // the old history and its continuation, as one run
+			c.check(errors.Join(c.Close(), c.endAll(syscall.SIGINT)))
+			// The steps of the old history and its continuation are one run. Their operations can be
+			// put in order only on the boot that wrote the fixture, so the script has checked the values.
+			output, err := c.replay()
+			if err != nil && (!strings.Contains(output, "timed by several clocks") || !strings.Contains(output, "steps by themselves: ok")) {
+				t.Errorf("the continued history: %v\n%s", err, output)
+			}
 		})
 	}
 }

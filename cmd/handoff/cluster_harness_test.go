@@ -98,11 +98,15 @@ func (c *realCluster) endAll(signal syscall.Signal) (err error) {
 func (c *realCluster) finish() string {
 	c.check(c.Close())
 	c.check(c.endAll(syscall.SIGINT))
-	histories := filepath.Join(c.dir, "histories")
-	if output, err := exec.CommandContext(c.ctx, "handoff", "replay", histories).CombinedOutput(); err != nil {
+	if output, err := c.replay(); err != nil {
 		c.Fatalf("handoff replay: %v\n%s", err, output)
 	}
-	return c.read(filepath.Join(histories, "*"))
+	return c.read(filepath.Join(c.dir, "histories", "*"))
+}
+
+func (c *realCluster) replay() (string, error) {
+	output, err := exec.CommandContext(c.ctx, "handoff", "replay", filepath.Join(c.dir, "histories")).CombinedOutput()
+	return string(output), err
 }
 
 func (c *realCluster) read(pattern string) string {
