@@ -5,7 +5,8 @@
 // guard must hold, every message received must have been sent, and the always, every-step and after
 // rules must be kept. Budgets do not apply. Liveness cannot be judged on a finite run.
 //
-// The check streams: its time is linear in the number of steps, and its memory does not depend on it.
+// The check streams: its time is linear in the number of steps, and its memory is bounded by the
+// live instances. Those that have gone quiet wait in a temporary file.
 package conform
 
 import (
@@ -38,6 +39,7 @@ type follower interface {
 	// role returns the role that takes an action.
 	role(action string) string
 	cover(Coverage)
+	close()
 }
 
 // Checker judges one run. It is not safe for concurrent use.
@@ -49,13 +51,14 @@ type Checker struct {
 	result    checker.Result
 }
 
-// New returns a checker for a run in which these specs may appear.
+// New returns a checker for a run in which these specs may appear. Close it after the last step.
 func New(specs ...Spec) *Checker {
 	c := &Checker{followers: map[string]follower{}, start: time.Now(), result: checker.Result{Verdict: checker.OK}}
 	for _, spec := range specs {
 		f, err := spec.start()
 		if err != nil {
 			c.result = checker.Result{Verdict: checker.Error, Reason: fmt.Sprintf("%s: %v", spec.name, err)}
+			continue
 		}
 		c.followers[spec.name] = f
 	}
@@ -103,4 +106,11 @@ func (c *Checker) Result() checker.Result {
 	}
 	result.Events, result.Seconds = c.events, time.Since(c.start).Seconds()
 	return result
+}
+
+// Close frees the temporary files of a long run. Result may still be called.
+func (c *Checker) Close() {
+	for _, f := range c.followers {
+		f.close()
+	}
 }

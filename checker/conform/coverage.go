@@ -33,9 +33,7 @@ func (c Coverage) Unreached() (goals []string) {
 // before the first step.
 func (c *Checker) Cover(coverage Coverage) {
 	for _, f := range c.followers {
-		if !c.decided() {
-			f.cover(coverage)
-		}
+		f.cover(coverage)
 	}
 }
 

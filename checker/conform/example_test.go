@@ -10,6 +10,7 @@ import (
 
 func Example() {
 	c := conform.New(conform.To(twophase.Spec(twophase.Bounds{Managers: 2})))
+	defer c.Close()
 	for i, action := range []string{"Prepare", "Hear", "LearnCommit"} {
 		step := histories.Step{Spec: "twophase", Instance: "order-7", Action: action, Args: []histories.Arg{histories.Text("manager", "m0")}}
 		c.Step(histories.Position{File: "run.jsonl", Line: i + 2}, step)

@@ -13,57 +13,52 @@ import (
 
 // instances follows the instances of one spec.
 //
-// An instance that has ended cannot be forgotten, or a task could start twice unnoticed. But ended
-// instances are mostly in one of a few states, so those that have gone quiet share theirs.
+// An instance that has ended cannot be forgotten, or a task could start twice unnoticed. So those
+// that have gone quiet move to an archive on disk, and come back if they take another step.
 type instances[S any] struct {
-	judge   *judge.Judge[S]
-	live    map[string]*judge.Instance[S] // those with a step since the last sweep
-	idle    map[string]*judge.Instance[S] // those with a step in the period before
-	resting map[string]resting[S]
-	shared  map[string]*shared[S] // by key
-	givenUp map[string]bool
-	goals   *goals[S] // nil unless they are counted
+	judge    *judge.Judge[S]
+	live     map[string]*judge.Instance[S] // those with a step since the last sweep
+	idle     map[string]*judge.Instance[S] // those with a step in the period before
+	archive  archive[S]
+	room     int       // for live instances
+	steps    int       // since the last sweep
+	returned int       // from the archive, since the last sweep
+	goals    *goals[S] // nil unless they are counted
 }
 
-type resting[S any] struct {
-	*shared[S]
-	names judge.Names
-}
+// A sweep comes when the room is full, or after enough steps to fill it: an instance grows with its steps.
+const (
+	firstRoom        = 4096
+	stepsPerInstance = 16
+)
 
-type shared[S any] struct {
-	instance *judge.Instance[S]
-	key      string
-	users    int
-}
-
-// sweepAt is the number of live instances at which the idle ones are put to rest.
-const sweepAt = 1 << 14
-
-func newInstances[S any](spec model.Spec[S]) (*instances[S], error) {
+func newInstances[S any](spec model.Spec[S]) (follower, error) {
 	j, err := judge.New(spec)
-	return &instances[S]{
-		judge: j, live: map[string]*judge.Instance[S]{}, resting: map[string]resting[S]{},
-		shared: map[string]*shared[S]{}, givenUp: map[string]bool{},
-	}, err
+	if err != nil {
+		return nil, err
+	}
+	return &instances[S]{judge: j, live: map[string]*judge.Instance[S]{}, archive: archive[S]{packer: j.Packer()}, room: firstRoom}, nil
 }
 
 func (all *instances[S]) follow(step histories.Step) *checker.Result {
-	if all.givenUp[step.Instance] {
+	if all.steps++; len(all.live) >= all.room || all.steps > all.room*stepsPerInstance {
+		all.sweep()
+	}
+	instance, err := all.wake(step.Instance)
+	if err != nil {
+		return &checker.Result{Verdict: checker.Unknown, Reason: fmt.Sprintf("%s %q cannot be read back from disk: %v", step.Spec, step.Instance, err)}
+	}
+	if instance.Rejected {
 		return nil
 	}
-	instance := all.live[step.Instance]
-	if instance == nil {
-		instance = all.wake(strings.Clone(step.Instance))
+	if rejection := all.judge.Step(instance, step); rejection != nil {
+		instance.Rejected = true
+		return all.explain(rejection, instance, step)
 	}
-	rejection := all.judge.Step(instance, step)
-	if rejection == nil {
-		if all.goals != nil {
-			all.reach(step, &instance.State)
-		}
-		return nil
+	if all.goals != nil {
+		all.reach(step, &instance.State)
 	}
-	all.givenUp[strings.Clone(step.Instance)] = true
-	return all.explain(rejection, instance, step)
+	return nil
 }
 
 func (all *instances[S]) role(action string) string {
@@ -96,37 +91,32 @@ func (all *instances[S]) explain(rejection *judge.Rejection, instance *judge.Ins
 }
 
 // wake makes an instance live, starting it if it is new.
-func (all *instances[S]) wake(name string) *judge.Instance[S] {
-	instance := all.idle[name]
-	delete(all.idle, name)
-	if rest, found := all.resting[name]; found {
-		instance = all.judge.Clone(rest.instance)
-		instance.Names = rest.names
-		delete(all.resting, name)
-		if rest.users--; rest.users == 0 {
-			delete(all.shared, rest.key)
-		}
-	} else if instance == nil {
+func (all *instances[S]) wake(name string) (instance *judge.Instance[S], err error) {
+	if instance = all.live[name]; instance != nil {
+		return instance, nil
+	}
+	if instance = all.idle[name]; instance != nil {
+		delete(all.idle, name)
+	} else if instance, err = all.archive.get(name); err != nil {
+		return nil, err
+	} else if instance != nil {
+		all.returned++
+	} else {
 		instance = all.judge.Start()
 	}
-	if len(all.live) == sweepAt {
-		all.sweep()
-	}
-	all.live[name] = instance
-	return instance
+	all.live[strings.Clone(name)] = instance
+	return instance, nil
 }
 
+// sweep archives the idle instances. It makes more room instead if most of the live ones had been
+// archived too soon, or if the disk will not take them: then only the memory limit ends the check.
 func (all *instances[S]) sweep() {
-	var key []byte
-	for name, instance := range all.idle {
-		key = all.judge.AppendKey(key[:0], instance)
-		state := all.shared[string(key)]
-		if state == nil {
-			state = &shared[S]{instance: instance, key: string(key)}
-			all.shared[state.key] = state
-		}
-		state.users++
-		all.resting[name] = resting[S]{state, instance.Names}
+	if all.returned > all.room/2 || all.archive.put(all.idle) != nil {
+		all.room *= 2
+	} else {
+		all.idle, all.live = all.live, map[string]*judge.Instance[S]{}
 	}
-	all.idle, all.live = all.live, map[string]*judge.Instance[S]{}
+	all.steps, all.returned = 0, 0
 }
+
+func (all *instances[S]) close() { all.archive.stored.Close() }

@@ -3,9 +3,10 @@ package explore
 import (
 	"fmt"
 	"io"
-	"os"
 	"sync"
 	"unsafe"
+
+	"github.com/handoff-protocols/handoff/checker/internal/scratch"
 )
 
 // shelf gives out blocks of memory until its allowance is spent, and after that keeps blocks in a
@@ -19,7 +20,7 @@ type shelf[E any] struct {
 	slab       []E   // what is left of the latest allocation
 	slabBlocks int
 	spare      [][]E
-	file       *os.File
+	file       *scratch.File
 	end        int64
 	free       []int64
 }
@@ -73,10 +74,9 @@ func (s *shelf[E]) reserve() (at int64, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.file == nil {
-		if s.file, err = os.CreateTemp("", "handoff-search-*"); err != nil {
+		if s.file, err = scratch.Create("search"); err != nil {
 			return 0, err
 		}
-		_ = os.Remove(s.file.Name()) // where that works, not even kill -9 leaves the file behind
 	}
 	if last := len(s.free) - 1; last >= 0 {
 		at, s.free = s.free[last], s.free[:last]
@@ -106,12 +106,7 @@ func (s *shelf[E]) check(err error) bool {
 	return err == nil
 }
 
-func (s *shelf[E]) close() {
-	if s.file != nil {
-		s.file.Close()
-		_ = os.Remove(s.file.Name())
-	}
-}
+func (s *shelf[E]) close() { s.file.Discard() }
 
 func bytesOf[E any](values []E) []byte {
 	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), len(values)*int(unsafe.Sizeof(*new(E))))

@@ -82,7 +82,11 @@ func (o Options) readAndCheck(watch *limits.Watch, read reader) Report {
 		steps.Cover(o.Coverage)
 	}
 	var saved []checker.Step
-	history, err := await(watch, read, histories.ReadOptions{Format: o.Format, Step: func(at histories.Position, step histories.Step) {
+	readAndClose := func(ctx context.Context, how histories.ReadOptions) (*histories.History, error) {
+		defer steps.Close() // reading may outlast this call
+		return read(ctx, how)
+	}
+	history, err := await(watch, readAndClose, histories.ReadOptions{Format: o.Format, Step: func(at histories.Position, step histories.Step) {
 		if step.Instance == counterexampleInstance {
 			saved = append(saved, savedStep(at, step))
 		} else {

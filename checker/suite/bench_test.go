@@ -18,22 +18,27 @@ import (
 	"github.com/handoff-protocols/handoff/histories"
 )
 
-// BenchmarkConformance replays files of protocol steps. They are the steps of a seeded run of takeover,
-// repeated under new names, so that instances keep starting and going quiet.
+// BenchmarkConformance replays files of protocol steps. Each repeats a run under new names, so that
+// instances keep starting and going quiet: a seeded run of takeover, or the first three steps of one.
 func BenchmarkConformance(b *testing.B) {
-	run := seededSteps(b)
-	for _, events := range []int{1_000_000, 10_000_000} {
-		b.Run(fmt.Sprint(events), func(b *testing.B) {
-			file := repeatSteps(b, run, events)
-			for b.Loop() {
-				checktest.Pass(b, replay.File(b.Context(), file, replay.Options{Specs: suite.Specs()}).Result)
-			}
-			var memory runtime.MemStats
-			runtime.ReadMemStats(&memory)
-			b.ReportMetric(float64(memory.Sys)/1e6, "peak-MB")
-			b.ReportMetric(float64(events*b.N)/b.Elapsed().Seconds(), "events/s")
-		})
+	seeded := seededSteps(b)
+	first := slices.DeleteFunc(slices.Clone(seeded), func(step histories.Step) bool { return step.Instance != seeded[0].Instance })
+	for _, run := range [][]histories.Step{seeded, first[:3]} {
+		for _, events := range []int{1_000_000, 10_000_000} {
+			b.Run(fmt.Sprintf("run=%d/steps=%d", len(run), events), func(b *testing.B) { benchmarkReplay(b, run, events) })
+		}
 	}
+}
+
+func benchmarkReplay(b *testing.B, run []histories.Step, events int) {
+	file := repeatSteps(b, run, events)
+	for b.Loop() {
+		checktest.Pass(b, replay.File(b.Context(), file, replay.Options{Specs: suite.Specs()}).Result)
+	}
+	var memory runtime.MemStats
+	runtime.ReadMemStats(&memory)
+	b.ReportMetric(float64(memory.Sys)/1e6, "peak-MB")
+	b.ReportMetric(float64(events*b.N)/b.Elapsed().Seconds(), "events/s")
 }
 
 func seededSteps(b *testing.B) (steps []histories.Step) {

@@ -38,6 +38,8 @@ type Instance[S any] struct {
 	State S
 	Sent  model.Sent
 	Names Names
+	// Rejected is set by a caller that keeps an instance after a rejection. The rest then means nothing.
+	Rejected bool
 }
 
 // Rejection says why a step was not accepted.
@@ -81,7 +83,7 @@ func (j *Judge[S]) Start() *Instance[S] {
 
 // Clone returns a copy of an instance.
 func (j *Judge[S]) Clone(in *Instance[S]) *Instance[S] {
-	return &Instance[S]{j.Machine.Clone(&in.State), maps.Clone(in.Sent), slices.Clip(in.Names)}
+	return &Instance[S]{j.Machine.Clone(&in.State), maps.Clone(in.Sent), slices.Clip(in.Names), in.Rejected}
 }
 
 // AppendKey appends bytes that are equal only for instances that differ in nothing but their names.
