@@ -17,9 +17,12 @@ type Renamer[S any] struct {
 	_           [128]byte   // keeps another goroutine's renamer off these cache lines
 }
 
-// Renamer returns nil if the machine has no identifiers to exchange.
+// Symmetric reports whether the machine has identifiers to exchange.
+func (m *Machine[S]) Symmetric() bool { return m.atlas != nil && m.atlas.renamings > 1 }
+
+// Renamer returns nil unless the machine is symmetric.
 func (m *Machine[S]) Renamer() *Renamer[S] {
-	if m.atlas == nil || m.atlas.renamings == 1 {
+	if !m.Symmetric() {
 		return nil
 	}
 	r := &Renamer[S]{atlas: m.atlas, machine: m}

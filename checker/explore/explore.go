@@ -155,10 +155,11 @@ func (s *search[S]) withCounts(result checker.Result) checker.Result {
 		states := float64(result.States)
 		result.Collision = states * (states - 1) / (1 << 65)
 	}
-	switch names := s.machine.Renamer(); {
+	switch {
 	case s.reduced:
+		names := s.workers[0].renamer
 		result.Symmetry, result.Collision = names.String(), result.Collision*float64(names.HashesCompared())
-	case names != nil && !s.options.NoSymmetry:
+	case s.machine.Symmetric() && !s.options.NoSymmetry:
 		result.Notes = append(result.Notes, "symmetry is left off, since it would be unsound for liveness rules")
 	}
 	return result

@@ -66,7 +66,7 @@ func newSearch[S any](machine *model.Machine[S], watch *limits.Watch, options Op
 	if exhaustive := options.Walks == 0 && options.Follow == nil; exhaustive && len(s.rules.leadsTo) > 0 {
 		s.graph = newGraph()
 	} else {
-		s.reduced = exhaustive && !options.NoSymmetry && machine.Renamer() != nil
+		s.reduced = exhaustive && !options.NoSymmetry && machine.Symmetric()
 	}
 	for range options.Workers {
 		s.workers = append(s.workers, newWorker(s))
