@@ -51,8 +51,8 @@ func TestWildcardAnnouncementMeansTheDialingHost(t *testing.T) {
 	master := start(t, m1)
 	listener := must(net.Listen("tcp", "127.0.0.1:0"))
 	_, port, _ := net.SplitHostPort(listener.Addr().String())
-	listener.Close()
-	launch(t, Config{Credential: issue(n1), Listen: listener.Addr().String(), Advertise: "[::]:" + port}).reach(master)
+	defer listener.Close()
+	launch(t, Config{Credential: issue(n1), Advertise: "[::]:" + port}).reach(master)
 	if got := master.Address("n1"); got != listener.Addr().String() {
 		t.Errorf("got %s", got)
 	}

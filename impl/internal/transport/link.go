@@ -74,7 +74,7 @@ func (e *Endpoint) read(l *link) error {
 			return explainBreak(err)
 		}
 		if len(batch.frames) > 0 {
-			e.counters.received.count(len(batch.frames), batch.bytes)
+			e.counters.countBatch(len(batch.frames), batch.bytes)
 			e.deliver(l, Event{Kind: Received, Peer: l.peer, Frames: batch.frames})
 			batch.frames = nil
 		}

@@ -16,16 +16,14 @@ type Stats struct {
 }
 
 type counters struct {
-	received                                        traffic
+	framesReceived, batchesReceived, bytesReceived  atomic.Uint64
 	refused, dropped, bytesSent, turnedAway, cutOff atomic.Uint64
 }
 
-type traffic struct{ frames, batches, bytes atomic.Uint64 }
-
-func (t *traffic) count(frames, bytes int) {
-	t.frames.Add(uint64(frames))
-	t.batches.Add(1)
-	t.bytes.Add(uint64(bytes))
+func (c *counters) countBatch(frames, bytes int) {
+	c.framesReceived.Add(uint64(frames))
+	c.batchesReceived.Add(1)
+	c.bytesReceived.Add(uint64(bytes))
 }
 
 // Stats returns the current counters.
@@ -36,9 +34,9 @@ func (e *Endpoint) Stats() Stats {
 	return Stats{
 		Connections:     len(e.links),
 		BytesSent:       c.bytesSent.Load(),
-		FramesReceived:  c.received.frames.Load(),
-		BatchesReceived: c.received.batches.Load(),
-		BytesReceived:   c.received.bytes.Load(),
+		FramesReceived:  c.framesReceived.Load(),
+		BatchesReceived: c.batchesReceived.Load(),
+		BytesReceived:   c.bytesReceived.Load(),
 		FramesRefused:   c.refused.Load(),
 		FramesDropped:   c.dropped.Load(),
 		TurnedAway:      c.turnedAway.Load(),
