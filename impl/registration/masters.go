@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"iter"
 	"maps"
 	"slices"
 )
@@ -16,6 +17,7 @@ type Masters struct {
 	submitted uint64
 	nodes     map[string]*member
 	tasks     map[TaskID]*entry
+	inOrder   []*entry         // the same, by serial
 	roomy     ranking[*member] // the ready nodes with a free slot
 	queued    ranking[*entry]
 	ended     ranking[*entry]
@@ -71,6 +73,7 @@ func NewMasters(config Config, stored Registry) *Masters {
 	}
 	for _, task := range stored.Tasks {
 		e := &entry{Task: task}
+		m.inOrder = append(m.inOrder, e)
 		switch m.tasks[e.ID] = e; {
 		case e.Known == Queued:
 			m.queued.put(e)
@@ -80,6 +83,7 @@ func NewMasters(config Config, stored Registry) *Masters {
 			m.nodes[e.Node.Name].seat(e)
 		}
 	}
+	slices.SortFunc(m.inOrder, func(a, b *entry) int { return cmp.Compare(a.Serial, b.Serial) })
 	for _, n := range m.members() {
 		m.rerank(n)
 	}
@@ -120,12 +124,18 @@ func (m *Masters) Task(id TaskID) Task {
 
 // Tasks returns the whole table, in the order of submission.
 func (m *Masters) Tasks() []Task {
-	tasks := make([]Task, 0, len(m.tasks))
-	for _, e := range m.tasks {
-		tasks = append(tasks, e.Task)
+	return slices.AppendSeq(make([]Task, 0, len(m.tasks)), m.TasksAfter(0))
+}
+
+// TasksAfter yields the tasks with a higher serial, in order.
+func (m *Masters) TasksAfter(serial uint64) iter.Seq[Task] {
+	return func(yield func(Task) bool) {
+		for _, e := range m.inOrder[m.countUpTo(serial):] {
+			if !yield(e.Task) {
+				return
+			}
+		}
 	}
-	slices.SortFunc(tasks, func(a, b Task) int { return cmp.Compare(a.Serial, b.Serial) })
-	return tasks
 }
 
 // Expired returns the oldest task that has ended, if there are more of those than KeepEnded.

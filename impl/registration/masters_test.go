@@ -3,6 +3,7 @@ package registration
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -155,6 +156,24 @@ func TestOldestEndedTaskExpires(t *testing.T) {
 	_, more := l.Expired()
 	equal(t, "more", more, false)
 	equal(t, "table", l.table(), []string{"a queued", "c cancelled"})
+}
+
+func TestTasksAreListedInOrderFromAnySerial(t *testing.T) {
+	l := newLeader(DefaultConfig())
+	l.must(t, SubmitTask, "e", "d", "c", "b", "a")
+	stored := l.Tasks()
+	slices.Reverse(stored)
+	l = leader{NewMasters(DefaultConfig(), Registry{Submitted: 5, Tasks: stored})}
+	l.must(t, CancelTask, "e", "c", "a")
+	l.must(t, ForgetTask, "c", "a", "e")
+	l.must(t, SubmitTask, "c")
+	for serial, want := range []string{"dbc", "dbc", "bc", "bc", "c", "c", ""} {
+		got := ""
+		for task := range l.TasksAfter(uint64(serial)) {
+			got += string(task.ID)
+		}
+		equal(t, fmt.Sprint("after ", serial), got, want)
+	}
 }
 
 func TestUnauthenticatedAndMalformedMessagesCommitNothing(t *testing.T) {

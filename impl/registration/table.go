@@ -1,5 +1,7 @@
 package registration
 
+import "sort"
+
 // entry is a Task, and its place among the queued or the ended.
 type entry struct {
 	Task
@@ -15,7 +17,7 @@ func (m *Masters) submit(c Command, fx *MasterEffects) error {
 	m.submitted++
 	fx.Submitted = m.submitted
 	e := &entry{Task: Task{ID: c.Task, Serial: m.submitted, Payload: c.Payload, Known: Queued}}
-	m.tasks[e.ID] = e
+	m.tasks[e.ID], m.inOrder = e, append(m.inOrder, e)
 	if c.Node.Name != "" {
 		m.place(e, m.nodes[c.Node.Name], fx)
 	} else {
@@ -96,10 +98,21 @@ func (m *Masters) forget(id TaskID, fx *MasterEffects) error {
 		return ErrNotEnded
 	default:
 		m.ended.drop(e)
-		delete(m.tasks, id)
+		m.unlist(e)
 		fx.Tasks = append(fx.Tasks, TaskChange{Task: Task{ID: id}})
 		return nil
 	}
+}
+
+// unlist closes the gap from the front, since it is the oldest tasks that expire.
+func (m *Masters) unlist(e *entry) {
+	delete(m.tasks, e.ID)
+	copy(m.inOrder[1:], m.inOrder[:m.countUpTo(e.Serial)-1])
+	m.inOrder[0], m.inOrder = nil, m.inOrder[1:]
+}
+
+func (m *Masters) countUpTo(serial uint64) int {
+	return sort.Search(len(m.inOrder), func(i int) bool { return m.inOrder[i].Serial > serial })
 }
 
 // awaiting returns the task whose next update this is, or nil.

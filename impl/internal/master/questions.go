@@ -2,7 +2,6 @@ package master
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/handoff-protocols/handoff/impl/api"
 	"github.com/handoff-protocols/handoff/impl/internal/member"
@@ -121,9 +120,8 @@ func (m *Master) lookUpTask(request retry.Request, id string) *wire.Refusal {
 const taskPageBytes = 1 << 20
 
 func (m *Master) tasksAfter(serial uint64) (page wire.TaskPage) {
-	tasks, size := m.registry.core.Tasks(), 0
-	from, _ := slices.BinarySearchFunc(tasks, serial+1, func(task registration.Task, serial uint64) int { return cmp.Compare(task.Serial, serial) })
-	for _, task := range tasks[from:] {
+	size := 0
+	for task := range m.registry.core.TasksAfter(serial) {
 		page.Tasks = append(page.Tasks, m.describeTask(task))
 		if size += len(wire.Encode(page.Tasks[len(page.Tasks)-1])); size >= taskPageBytes {
 			page.Next = task.Serial
