@@ -20,15 +20,28 @@ func TestTortureCatchesPatches(t *testing.T) {
 	for _, file := range files {
 		t.Run(filepath.Base(file), func(t *testing.T) {
 			patch, program := readPatch(t, file), filepath.Join(t.TempDir(), "handoff")
-			build := exec.CommandContext(t.Context(), "go", "build", "-overlay", patch.overlay(t), "-o", program, "./cmd/handoff")
-			build.Dir = root
-			if output, err := build.CombinedOutput(); err != nil {
-				t.Fatalf("%v\n%s", err, output)
-			}
+			patch.build(t, "-o", program, "./cmd/handoff")
 			result := tortureUntil(t, program, patch.rule)
 			t.Log("\n" + report.Text(result))
 			checktest.Breaks(t, result, patch.rule)
 		})
+	}
+}
+
+// Only the long tier runs them, and a patch that still applies may name what is gone.
+func TestTorturePatchesCompile(t *testing.T) {
+	files, _ := filepath.Glob("testdata/bugs/torture/*.patch")
+	for _, file := range files {
+		t.Run(filepath.Base(file), func(t *testing.T) { readPatch(t, file).build(t, "./impl/server") })
+	}
+}
+
+func (p patch) build(t *testing.T, args ...string) {
+	t.Helper()
+	build := exec.CommandContext(t.Context(), "go", append([]string{"build", "-overlay", p.overlay(t)}, args...)...)
+	build.Dir = root
+	if output, err := build.CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, output)
 	}
 }
 
