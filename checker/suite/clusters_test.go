@@ -51,11 +51,7 @@ type program string
 
 func buildPatched(t *testing.T, p patch) program {
 	file := filepath.Join(t.TempDir(), "handoff")
-	cmd := exec.CommandContext(t.Context(), "go", "build", "-overlay", p.overlay(t), "-ldflags=-s -w", "-o", file, "./cmd/handoff")
-	cmd.Dir = root
-	if output, err := cmd.CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, output)
-	}
+	p.runGo(t, "build", "-ldflags=-s -w", "-o", file, "./cmd/handoff")
 	return program(file)
 }
 

@@ -126,15 +126,21 @@ func write(t *testing.T, file string, content []byte) string {
 	return file
 }
 
-// explorePatched builds these tests again with the patch, and has them explore the cores.
-func explorePatched(t *testing.T, protocol string, p patch) (result checker.Result) {
-	file := filepath.Join(t.TempDir(), "result.json")
-	cmd := exec.CommandContext(t.Context(), "go", "test", "-overlay", p.overlay(t), "-vet=off", "./checker/suite",
-		"-run=^TestExploreForAPatch$", "-args", "-explore="+protocol, "-set="+p.set, "-result="+file)
+// runGo runs a go command on the patched project.
+func (p patch) runGo(t *testing.T, command string, args ...string) {
+	t.Helper()
+	cmd := exec.CommandContext(t.Context(), "go", append([]string{command, "-overlay", p.overlay(t)}, args...)...)
 	cmd.Dir = root
 	if output, err := cmd.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}
+}
+
+// explorePatched builds these tests again with the patch, and has them explore the cores.
+func explorePatched(t *testing.T, protocol string, p patch) (result checker.Result) {
+	file := filepath.Join(t.TempDir(), "result.json")
+	p.runGo(t, "test", "-vet=off", "./checker/suite",
+		"-run=^TestExploreForAPatch$", "-args", "-explore="+protocol, "-set="+p.set, "-result="+file)
 	text, err := os.ReadFile(file)
 	if err := cmp.Or(err, json.Unmarshal(text, &result)); err != nil {
 		t.Fatal(err)

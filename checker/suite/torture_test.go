@@ -19,9 +19,8 @@ func TestTortureCatchesPatches(t *testing.T) {
 	files, _ := filepath.Glob("testdata/bugs/torture/*.patch")
 	for _, file := range files {
 		t.Run(filepath.Base(file), func(t *testing.T) {
-			patch, program := readPatch(t, file), filepath.Join(t.TempDir(), "handoff")
-			patch.build(t, "-o", program, "./cmd/handoff")
-			result := tortureUntil(t, program, patch.rule)
+			patch := readPatch(t, file)
+			result := tortureUntil(t, string(buildPatched(t, patch)), patch.rule)
 			t.Log("\n" + report.Text(result))
 			checktest.Breaks(t, result, patch.rule)
 		})
@@ -32,16 +31,7 @@ func TestTortureCatchesPatches(t *testing.T) {
 func TestTorturePatchesCompile(t *testing.T) {
 	files, _ := filepath.Glob("testdata/bugs/torture/*.patch")
 	for _, file := range files {
-		t.Run(filepath.Base(file), func(t *testing.T) { readPatch(t, file).build(t, "./impl/server") })
-	}
-}
-
-func (p patch) build(t *testing.T, args ...string) {
-	t.Helper()
-	build := exec.CommandContext(t.Context(), "go", append([]string{"build", "-overlay", p.overlay(t)}, args...)...)
-	build.Dir = root
-	if output, err := build.CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, output)
+		t.Run(filepath.Base(file), func(t *testing.T) { readPatch(t, file).runGo(t, "build", "./impl/server") })
 	}
 }
 
