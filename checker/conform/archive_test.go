@@ -26,7 +26,7 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-const manyLeases = 20_000
+const manyLeases = 50_000
 
 // grantTwice grants many leases, uses the oldest, and grants one of them again while it is held.
 func grantTwice(t *testing.T) (inMemory int) {
@@ -46,7 +46,7 @@ func grantTwice(t *testing.T) (inMemory int) {
 func TestQuietInstancesLeaveMemoryButAreNotForgotten(t *testing.T) {
 	folder := t.TempDir()
 	t.Setenv("TMPDIR", folder)
-	if inMemory := grantTwice(t); inMemory > manyLeases/2 {
+	if inMemory := grantTwice(t); inMemory > 10_000 {
 		t.Errorf("%d instances are in memory", inMemory)
 	}
 	if left, err := os.ReadDir(folder); err != nil || len(left) > 0 {
